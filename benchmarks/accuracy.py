@@ -15,7 +15,7 @@ from markdown_table import show
 from scenarios import SCENARIOS
 
 import hrm_engine
-from hrm_engine.classical.cutoffs import cutoff_verdicts
+from hrm_engine.classical.tables import cutoff_verdicts
 from hrm_engine.simulate import simulate
 
 KEYS = ["item", "rater"]

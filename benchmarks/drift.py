@@ -16,9 +16,9 @@ import pandas as pd
 import hrm_engine
 from hrm_engine.drift.coaching import before_and_after
 from hrm_engine.drift.flags import drift_flags
-from hrm_engine.drift.pool import pool_findings
 from hrm_engine.drift.simulate import Change, Window, simulate_window
 from hrm_engine.drift.trends import leniency_levels
+from hrm_engine.drift.validity import pool_findings
 from hrm_engine.drift.window import Drift, follow
 from hrm_engine.ratings.periods import span
 from hrm_engine.simulate import PAPER_ITEMS

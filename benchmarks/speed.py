@@ -87,7 +87,7 @@ def through_command_line(path: Path, out: Path) -> dict[str, float]:
     row = {}
     for command in ("fit", "report"):
         began = time.perf_counter()
-        main = "import sys; from dashboard.cli import main; sys.exit(main())"
+        main = "import sys; from dashboard.commands.main import main; sys.exit(main())"
         process = subprocess.Popen([sys.executable, "-c", main, command, path, "--out", out], stdout=subprocess.DEVNULL)
         _, status, usage = os.wait4(process.pid, 0)
         assert status == 0

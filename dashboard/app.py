@@ -2,11 +2,12 @@
 
 import streamlit as st
 
-from dashboard import navigation, session, signin, topbar
-from dashboard.file_page.problem import show_problem
+from dashboard import navigation, session
+from dashboard.parts import opening, topbar
+from dashboard.parts.file_settings import show_problem
 from dashboard.paths import ASSETS, page_path
-from dashboard.projects import opening
-from dashboard.sources import Source
+from dashboard.runtime import signin
+from dashboard.runtime.sources import Source
 from hrm_engine import InputError, Settings
 
 _ICON, _LOGO = ((ASSETS / f"{name}.svg").read_text(encoding="utf-8") for name in ("icon", "logo"))

@@ -11,12 +11,12 @@ import pandas as pd
 import streamlit as st
 
 import hrm_engine
-from dashboard import waiting
-from dashboard.jobs import Progress
 from dashboard.paths import page_path
-from dashboard.privacy import aliases, hide_names
-from dashboard.sources import Source
-from dashboard.workspace import Workspace, call_key
+from dashboard.reports.privacy import aliases, hide_names
+from dashboard.runtime import waiting
+from dashboard.runtime.jobs import Progress
+from dashboard.runtime.sources import Source
+from dashboard.runtime.workspace import Workspace, call_key
 from hrm_engine.ratings.periods import span
 from hrm_engine.ratings.record import Ratings
 from hrm_engine.settings import Settings

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 import pandas as pd
 
 from hrm_engine.ratings import cells
-from hrm_engine.ratings.wording import counted
+from hrm_engine.wording import counted
 
 __all__ = ["chart_labels", "chart_text", "counted", "natural_order", "p_value", "plain"]
 

@@ -13,8 +13,8 @@ from streamlit.delta_generator import DeltaGenerator
 from dashboard import session
 from dashboard.charts import theme
 from dashboard.paths import page_path
-from dashboard.privacy import in_alias_order
-from dashboard.spreadsheet import csv_bytes
+from dashboard.reports.privacy import in_alias_order
+from dashboard.reports.spreadsheet import csv_bytes
 from dashboard.text import natural_order, plain
 from hrm_engine.monitoring.today import said_once
 

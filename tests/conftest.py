@@ -3,6 +3,9 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+import hrm_engine
+from dashboard.paths import SAMPLES
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
@@ -14,3 +17,25 @@ def shared():
     if not (folder / "data").is_dir():
         pytest.skip("needs the third-party data in ../shared")
     return folder
+
+
+@pytest.fixture(scope="session")
+def review_of():
+    """review_of(table or path, **settings) reads, fits and monitors."""
+    return lambda source, **options: hrm_engine.monitor(hrm_engine.fit(hrm_engine.read_ratings(source, **options)))
+
+
+@pytest.fixture(scope="session")
+def effects_of():
+    """The set of effects by (item, rater)."""
+    return lambda review: review.flags.groupby(["item", "rater"])["effect"].agg(set).to_dict()
+
+
+@pytest.fixture(scope="session")
+def room(review_of):
+    return review_of(SAMPLES / "training_room.csv")
+
+
+@pytest.fixture(scope="session")
+def paper(review_of):
+    return review_of(SAMPLES / "paper_design.csv")

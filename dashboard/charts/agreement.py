@@ -1,11 +1,12 @@
-"""Charts of the classical statistics: a confusion matrix, a statistic by rater, and a score distribution."""
+"""Charts of the classical statistics: by score, by rater, by day, by subgroup, and who shares responses with whom."""
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
 from dashboard.charts import theme
-from dashboard.text import chart_labels
+from dashboard.text import chart_labels, chart_text
+from hrm_engine.classical.overlap import OverlapMap
 
 MOST_NAMED = 60  # raters whose names fit along an axis
 MOST_WRITTEN = 16  # rows and columns whose cells can hold a number
@@ -89,3 +90,64 @@ def distribution_chart(scores: pd.DataFrame) -> go.Figure:
     bars = go.Bar(x=chart_labels(scores["score"]), y=scores["share"], texttemplate="%{y:.0%}", hoverinfo="skip")
     axes = {"xaxis": {"title": "Score", "type": "category"}, "yaxis": {"title": "Share of reads", "tickformat": ".0%"}}
     return theme.figure([bars.update(marker_color=theme.SOUND, textposition="outside", cliponaxis=False)], **axes)
+
+
+LINES = {
+    "exact": ("Exact, with second readers", theme.SOUND),
+    "validity": ("Exact, on validity papers", theme.CONTRAST),
+}
+
+
+def trend_chart(days: pd.DataFrame) -> go.Figure:
+    """Columns: day, exact, validity, and each one's `_target`, which is drawn as a dotted line."""
+    figure = theme.figure(xaxis={"type": "category"}, yaxis={"tickformat": ".0%"}, height=300, showlegend=True)
+    for name, (label, colour) in LINES.items():
+        if days[name].notna().any():
+            figure.add_scatter(x=days["day"], y=days[name], name=label, mode="lines+markers", line_color=colour)
+            if pd.notna(target := days[f"{name}_target"].iloc[0]):
+                line = {"color": colour, "dash": "dot", "width": 1.5}
+                figure.add_scatter(x=days["day"], y=[target] * len(days), name="Its target", mode="lines", line=line)
+    return figure
+
+
+SYMBOLS = ("circle", "diamond", "square", "triangle-up", "x")
+
+
+def subgroup_chart(subgroups: pd.DataFrame, limit: float) -> go.Figure:
+    """SMD with its interval, and a band for what is allowed. Columns: rater, subgroup, n, smd, smd_low, smd_high."""
+    traces = []
+    for number, (engine, rows) in enumerate(subgroups.groupby("rater")):
+        colour = theme.SERIES[number % len(theme.SERIES)]
+        trace = go.Scatter(
+            x=chart_labels(rows["subgroup"]),
+            y=rows["smd"],
+            error_y=with_intervals(rows, "smd", colour),
+            customdata=rows["n"],
+            name=chart_text(engine),
+            mode="markers",
+            marker={"color": colour, "size": 10, "symbol": SYMBOLS[number % len(SYMBOLS)]},
+            hovertemplate="%{x}<br>SMD %{y:+.2f} on %{customdata:,} responses",
+        )
+        traces.append(trace)
+    figure = theme.figure(traces, scattermode="group", scattergap=0.6, showlegend=True, height=340)
+    figure.add_hrect(-limit, limit, fillcolor=theme.faded(theme.MUTED, 0.18), line_width=0, layer="below")
+    return figure.update_xaxes(type="category").update_yaxes(title="SMD, engine less human", tickformat="+.2f")
+
+
+MOST_FRAMED = 10
+
+
+def overlap_chart(found: OverlapMap) -> go.Figure:
+    """Shared responses by row and column. Where there are several groups, the largest are framed and named."""
+    rows, size = found.rows, len(found.rows)
+    labels = chart_labels(rows["rater"] + (" +" + (rows["raters"] - 1).astype(str)).where(rows["raters"] > 1, ""))
+    figure = count_grid(found.shared, labels, labels, "%{y} and %{x}<br>Shared responses: %{z:,}")
+    groups = rows.reset_index().groupby("group")["index"].agg(["min", "size"]) if rows["group"].nunique() > 1 else None
+    for group, first, count in () if groups is None else groups.loc[1:MOST_FRAMED].itertuples():
+        figure.add_shape(outline(first, first, theme.FLAGGED, count))
+        if count > size / 12:
+            place = {"x": first + (count - 1) / 2, "y": 1, "yref": "paper", "yanchor": "bottom"}
+            figure.add_annotation(place, text=f"Group {group}", showarrow=False)
+    ticks = {"dtick": 1, "tickfont_size": 10} if size > MOST_WRITTEN else {"dtick": 1}
+    figure.update_xaxes(**ticks, autotickangles=[0, 90]).update_yaxes(**ticks)
+    return figure.update_layout(height=max(340, 140 + min(32 * size, 400 + 6 * size)), margin_t=30)

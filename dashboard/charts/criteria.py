@@ -9,7 +9,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from dashboard.charts import marks, theme
-from dashboard.charts.panels import Panels
+from dashboard.charts.subplots import Subplots
 from dashboard.text import chart_labels, chart_text
 
 PHI_SHIFT = -0.5
@@ -29,7 +29,7 @@ def criteria_chart(
     phi, which may be empty. The vertical axis suits all the rows, so it is the same for any set of raters.
     """
     ticks = _ticks(raters)
-    panels = Panels(
+    panels = Subplots(
         [f"<b>{chart_text(item)}</b>" for item in scales],
         height=440 if len(scales) == 1 else 330,
         columns=1,
@@ -62,7 +62,7 @@ def _ticks(raters: Sequence[str]) -> dict[str, Any]:
 
 
 def _reference_lines(
-    panels: Panels, panel: int, rows: pd.DataFrame, names: np.ndarray, count: int, span: list[float]
+    panels: Subplots, panel: int, rows: pd.DataFrame, names: np.ndarray, count: int, span: list[float]
 ) -> None:
     lines = rows.groupby("boundary")["line"].first().dropna()
     if len(lines):
@@ -86,11 +86,11 @@ def _spread(heights: np.ndarray, gap: float) -> np.ndarray:
     return (upward + downward) / 2 + steps
 
 
-def _at_right(panels: Panels, panel: int, text: str, height: float) -> None:
+def _at_right(panels: Subplots, panel: int, text: str, height: float) -> None:
     panels.note(panel, text, x=1, xanchor="left", xshift=4, y=height, yref=panels.refs(panel)[1], font={"size": 12})
 
 
-def _circles(panels: Panels, panel: int, rows: pd.DataFrame, names: np.ndarray, count: int, intervals: bool) -> None:
+def _circles(panels: Subplots, panel: int, rows: pd.DataFrame, names: np.ndarray, count: int, intervals: bool) -> None:
     rows = rows.assign(y=rows["relative"].clip(*_REACH))
     if count <= LABELLED:
         flagged = rows[rows["status"] == "flagged"]
@@ -125,7 +125,7 @@ def _circles(panels: Panels, panel: int, rows: pd.DataFrame, names: np.ndarray, 
             panels.add(panel, "Off the scale" if off_scale else name, **trace, marker=look)
 
 
-def _triangles(panels: Panels, panel: int, rows: pd.DataFrame, count: int) -> None:
+def _triangles(panels: Subplots, panel: int, rows: pd.DataFrame, count: int) -> None:
     if rows.empty:
         return
     panels.add(panel, **marks.segments(-1, PHI_SHIFT, count, PHI_SHIFT, theme.CONTRAST, dash="dot"))

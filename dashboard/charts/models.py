@@ -7,13 +7,13 @@ import plotly.graph_objects as go
 from plotly.colors import sample_colorscale
 
 from dashboard.charts import marks, theme
-from dashboard.charts.panels import Panels
+from dashboard.charts.subplots import Subplots
 from dashboard.text import chart_text
 
 
 def curves(rows: pd.DataFrame, items: Sequence[str]) -> go.Figure:
     """Columns: item, theta, class, probability. Classes are ordered, so their colours are too."""
-    panels = Panels([f"<b>{chart_text(item)}</b>" for item in items], height=220 if len(items) <= 2 else 150)
+    panels = Subplots([f"<b>{chart_text(item)}</b>" for item in items], height=220 if len(items) <= 2 else 150)
     classes = rows.loc[rows["item"].isin(items), "class"].max()
     colours = sample_colorscale([theme.SOUND, theme.MUTED, theme.FLAGGED], int(classes))
     for panel, item in enumerate(items):
@@ -32,7 +32,7 @@ def curves(rows: pd.DataFrame, items: Sequence[str]) -> go.Figure:
 
 def agreement_check(rows: pd.DataFrame) -> go.Figure:
     """Columns: item, rater, n, misfit, and exact and adjacent, each with its _expected."""
-    panels = Panels(["<b>The same score</b>", "<b>Within one point</b>"], height=300)
+    panels = Subplots(["<b>The same score</b>", "<b>Within one point</b>"], height=300)
     hover = "%{customdata[1]}, %{customdata[2]:,} responses<br>Observed %{y:.0%}, expected %{x:.0%}"
     for panel, kind in enumerate(("exact", "adjacent")):
         low, high = span = marks.padded(rows[kind], rows[f"{kind}_expected"])

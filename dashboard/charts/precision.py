@@ -8,7 +8,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from dashboard.charts import marks, theme
-from dashboard.charts.panels import Panels
+from dashboard.charts.subplots import Subplots
 from dashboard.text import chart_labels, chart_text, counted
 
 _NAMED = 4  # at most so many marked raters of a panel have their names beside them
@@ -26,7 +26,7 @@ def detection_histograms(raters: pd.DataFrame, items: Sequence[str]) -> go.Figur
     ]
     counts = [np.histogram(d, edges)[0] for d in of_item]
     top = 1.1 * np.max(counts)
-    panels = Panels(titles, height=220 if len(items) <= 2 else 130)
+    panels = Subplots(titles, height=220 if len(items) <= 2 else 130)
     for panel, (item, d) in enumerate(zip(items, of_item, strict=True)):
         bins = {"x": edges[:-1], "y": counts[panel], "width": 0.94 * (edges[1] - edges[0]), "offset": 0}
         hover = "d from %{x:.2f} to %{customdata:.2f}: %{y}<extra></extra>"
@@ -75,7 +75,7 @@ class Scatter(NamedTuple):
 
 def two_models(raters: pd.DataFrame, items: Sequence[str], intervals: bool) -> go.Figure:
     """Figure 5. Columns: item, rater, engine, disputed, and d and tau with their intervals."""
-    panels = Panels([f"<b>{chart_text(item)}</b>" for item in items], height=300 if len(items) <= 2 else 200)
+    panels = Subplots([f"<b>{chart_text(item)}</b>" for item in items], height=300 if len(items) <= 2 else 200)
     drawn = raters.assign(status=np.where(raters["disputed"], "flagged", "ok"), named=raters["disputed"])
     names = {
         theme.STATUS_NAMES["ok"]: "Rater",
@@ -90,7 +90,7 @@ def two_models(raters: pd.DataFrame, items: Sequence[str], intervals: bool) -> g
 
 def two_items(scatters: Sequence[Scatter], intervals: bool) -> go.Figure:
     """Figure 7: a panel for each measure, on equal axes, with the line of no difference."""
-    panels = Panels([scatter.title for scatter in scatters], height=320, columns=2)
+    panels = Subplots([scatter.title for scatter in scatters], height=320, columns=2)
     for panel, scatter in enumerate(scatters):
         low, high = both = marks.padded(scatter.rows[scatter.x], scatter.rows[scatter.y])
         equal = marks.segments(low, low, high, high, theme.MUTED, dash="dash")
@@ -101,7 +101,9 @@ def two_items(scatters: Sequence[Scatter], intervals: bool) -> go.Figure:
     return theme.figure(panels.traces, **panels.layout)
 
 
-def _draw(panels: Panels, panel: int, scatter: Scatter, intervals: bool, names: dict[str, str], crowded: bool) -> None:
+def _draw(
+    panels: Subplots, panel: int, scatter: Scatter, intervals: bool, names: dict[str, str], crowded: bool
+) -> None:
     _, rows, x, y, x_title, y_title = scatter
     if intervals and len(rows) <= _WITH_INTERVALS:
         faint = theme.faded(theme.MUTED, 0.25)

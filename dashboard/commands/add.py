@@ -4,10 +4,10 @@ import argparse
 from pathlib import Path
 
 from dashboard.commands import options
-from dashboard.projects import Project, is_project, named_project
-from dashboard.projects.database import SUFFIX
-from dashboard.projects.wording import import_receipt
 from hrm_engine.errors import InputError
+from hrm_engine.projects import Project, is_project, named_project
+from hrm_engine.projects.database import SUFFIX
+from hrm_engine.projects.store import import_receipt
 from hrm_engine.ratings import read_tidy
 
 

@@ -3,9 +3,9 @@
 import argparse
 
 import hrm_engine
-from dashboard import model_text
 from dashboard.commands import options, output
-from dashboard.spreadsheet import csv_bytes
+from dashboard.reports import model_text
+from dashboard.reports.spreadsheet import csv_bytes
 
 NAMES = (
     "models",

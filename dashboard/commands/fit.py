@@ -6,8 +6,8 @@ import msgspec
 
 import hrm_engine
 from dashboard.commands import options, output
-from dashboard.spreadsheet import csv_bytes
-from dashboard.tables import TABLES, output_table, summary
+from dashboard.reports.spreadsheet import csv_bytes
+from dashboard.reports.tables import TABLES, output_table, summary
 from dashboard.text import counted
 from hrm_engine.ratings import receipt
 

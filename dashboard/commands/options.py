@@ -6,10 +6,9 @@ from pathlib import Path
 from typing import get_args, get_type_hints
 
 from dashboard.commands.reading_options import add_reading_options, reading_changes
-from dashboard.projects import Project, is_project
-from dashboard.projects.source import project_source
-from dashboard.sources import Source, from_files
+from dashboard.runtime.sources import Source, from_files, project_source
 from hrm_engine.errors import InputError
+from hrm_engine.projects import Project, is_project
 from hrm_engine.ratings.periods import span
 from hrm_engine.ratings.record import Ratings
 from hrm_engine.settings import Settings

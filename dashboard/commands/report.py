@@ -5,10 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 
 import hrm_engine
-from dashboard import briefing
 from dashboard.commands import options, output
-from dashboard.privacy import hide_names
+from dashboard.reports import briefing
 from dashboard.reports.bundle import REPORT, SHEETS, TO_PRINT, WORKBOOK, Exports
+from dashboard.reports.privacy import hide_names
 from dashboard.reports.sheets import is_sheet
 from hrm_engine.monitoring.today import today
 

@@ -59,7 +59,7 @@ def run(arguments: argparse.Namespace) -> None:
     import streamlit as st
 
     from dashboard.app import main
-    from dashboard.signin import server_access
+    from dashboard.runtime.signin import server_access
 
     def frame() -> None:
         main(source, preset)

@@ -3,9 +3,10 @@
 import pandas as pd
 import streamlit as st
 
-from dashboard import second_reads, session, widgets
-from dashboard.agreement_columns import MEASURES, columns, written
+from dashboard import session, widgets
 from dashboard.charts.agreement import MOST_NAMED, confusion_chart, rater_chart
+from dashboard.parts import agreement_pages
+from dashboard.parts.agreement_pages import MEASURES, columns, written
 from dashboard.text import counted, plain
 from hrm_engine.classical.reads import rated_items
 from hrm_engine.classical.tables import confusion, item_agreement, rater_agreement, references
@@ -35,7 +36,7 @@ raters = session.cached(rater_agreement, ratings, against)
 raters = raters[raters["item"] == item]
 if not raters["n"].any():
     if against == "second":
-        second_reads.show_without_second_reads(ratings, item)
+        agreement_pages.show_without_second_reads(ratings, item)
     else:
         widgets.cannot_show(overall["note"])
     st.stop()
@@ -70,7 +71,7 @@ if ratings.anonymous:
     st.stop()
 
 st.subheader("Rater by rater", anchor=False)
-raters = second_reads.pick_group(ratings, item, raters)
+raters = agreement_pages.pick_group(ratings, item, raters)
 name = st.segmented_control(
     "Statistic", SHOWN, default="exact", required=True, format_func=lambda name: MEASURES[name].label
 )

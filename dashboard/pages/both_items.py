@@ -2,12 +2,14 @@
 
 import streamlit as st
 
-from dashboard import figure_parts, figures, session, widgets
+from dashboard import session, widgets
+from dashboard.parts import figure_pages
+from dashboard.reports import figures
 
 widgets.heading("Across items", "Raters who scored two items: what carries over from one to the other?")
 review = session.require_review()
 with st.container():
-    rows, _ = figure_parts.rows_so_far(review)
+    rows, _ = figure_pages.rows_so_far(review)
 items = list(rows["item"].unique())
 pair = session.cached(figures.best_pair, rows)
 intervals, raters = True, None
@@ -17,13 +19,13 @@ if len(pair) == 2:
         others = [item for item in items if item != first]
         suggested = others.index(pair[1]) if pair[1] in others else 0
         pair = (first, widgets.pick("Second item", others, key="second_item", index=suggested))
-        intervals = figure_parts.intervals_switch()
+        intervals = figure_pages.intervals_switch()
 
-figure_parts.title(7)
-figure_parts.show(session.cached(figures.figure7, rows, pair, intervals))
+figure_pages.title(7)
+figure_pages.show(session.cached(figures.figure7, rows, pair, intervals))
 
-figure_parts.title(8)
+figure_pages.title(8)
 if len(pair) == 2 and session.cached(figures.ordered_raters, rows, pair):
     with widgets.controls():
-        raters = figure_parts.pick_raters(rows, pair)
-figure_parts.show(session.cached(figures.figure8, review, rows, pair, raters, intervals))
+        raters = figure_pages.pick_raters(rows, pair)
+figure_pages.show(session.cached(figures.figure8, review, rows, pair, raters, intervals))

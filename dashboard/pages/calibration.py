@@ -3,14 +3,15 @@
 import pandas as pd
 import streamlit as st
 
-from dashboard import second_reads, session, widgets
+from dashboard import session, widgets
 from dashboard.charts.agreement import MOST_NAMED, MOST_WRITTEN
 from dashboard.charts.calibration import misses_chart, papers_chart
-from dashboard.privacy import in_alias_order
-from dashboard.targets import targets_button
+from dashboard.parts import agreement_pages
+from dashboard.parts.agreement_pages import targets_button
+from dashboard.reports.privacy import in_alias_order
 from dashboard.text import counted, natural_order, plain
-from hrm_engine.classical.calibration import Round, calibration_days, calibration_round, items_passed
 from hrm_engine.classical.reads import rated_items
+from hrm_engine.training.calibration import Round, calibration_days, calibration_round, items_passed
 
 OUTCOMES = {"not_yet": "✗ Not yet", "unfinished": "Unfinished", "qualifies": "✓ Qualifies"}
 MOST_PAPERS, MOST_DISCUSSED = 20, 6
@@ -72,7 +73,7 @@ def show_trainees(found: Round, every_item: pd.DataFrame) -> None:
 
 widgets.heading("Calibration", "Trainees score the same few papers, whose true scores are known.")
 ratings = session.require_ratings()
-second_reads.require_rater_ids(ratings)
+agreement_pages.require_rater_ids(ratings)
 with st.container(horizontal=True, vertical_alignment="bottom"):
     item = widgets.pick_item(rated_items(ratings))
     days = session.cached(calibration_days, ratings, item)

@@ -5,16 +5,14 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from dashboard import second_reads, session, widgets
-from dashboard.agreement_columns import columns
-from dashboard.charts.daily import trend_chart
-from dashboard.privacy import in_alias_order
-from dashboard.targets import targets_button
+from dashboard import session, widgets
+from dashboard.charts.agreement import trend_chart
+from dashboard.parts import agreement_pages
+from dashboard.parts.agreement_pages import columns, targets_button
+from dashboard.reports.privacy import in_alias_order
 from dashboard.text import counted
-from hrm_engine.classical.daily import By, daily_table
-from hrm_engine.classical.days import NO_DAY, days_scored
+from hrm_engine.classical.daily import MEASURES, NO_DAY, By, daily_table, days_scored
 from hrm_engine.classical.reads import rated_items
-from hrm_engine.classical.standing import MEASURES
 from hrm_engine.ratings import Ratings
 
 STANDINGS = {"below": "▼ Clearly below: ", "unsure": "Below: ", "met": "Met", "": ""}
@@ -109,7 +107,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     targets_button("Targets", TARGETS, note=DEFAULTS)
 ids = {by: by.capitalize()} | ({"item": "Item"} if item is None else {})
 if by == "rater":
-    ids |= {"group": "Group"} if second_reads.warn_of_groups(ratings, item) else {}
+    ids |= {"group": "Group"} if agreement_pages.warn_of_groups(ratings, item) else {}
 if rows.empty:
     widgets.cannot_show("Nothing was scored for this choice of item, day and team.")
     st.stop()

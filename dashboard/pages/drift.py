@@ -2,11 +2,12 @@
 
 import streamlit as st
 
-from dashboard import drift_parts, session, widgets
+from dashboard import session, widgets
+from dashboard.parts import drift_page
 
 widgets.heading("Drift", "Who has changed over the whole window, measured against colleagues at the same time.")
 review = session.require_review(whole=True)
-drift_parts.pool_warnings(review)
+drift_page.pool_warnings(review)
 item = widgets.pick_item(review.items)
 if item not in review.drift.items:
     widgets.cannot_show(
@@ -15,17 +16,17 @@ if item not in review.drift.items:
     )
     if review.fit.ratings.table["team"].notna().any():
         st.subheader("Teams", anchor=False)
-        drift_parts.teams(review, item)
+        drift_page.teams(review, item)
     st.stop()
 
 raters, teams, pool = st.tabs(["Raters", "Teams", "Whole pool"], key="drift_tab", on_change="rerun")
 if raters.open:
     with raters:
-        drift_parts.flagged(review, item)
-        drift_parts.all_raters(review.drift, item)
+        drift_page.flagged(review, item)
+        drift_page.all_raters(review.drift, item)
 if teams.open:
     with teams:
-        drift_parts.teams(review, item)
+        drift_page.teams(review, item)
 if pool.open:
     with pool:
-        drift_parts.pool(review.drift, item)
+        drift_page.pool(review.drift, item)

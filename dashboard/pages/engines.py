@@ -4,8 +4,8 @@ import pandas as pd
 import streamlit as st
 
 from dashboard import session, widgets
-from dashboard.agreement_columns import MEASURES, columns, written
-from dashboard.charts.engines import subgroup_chart
+from dashboard.charts.agreement import subgroup_chart
+from dashboard.parts.agreement_pages import MEASURES, columns, written
 from dashboard.paths import page_path
 from dashboard.text import plain
 from hrm_engine.classical.engines import PAIRED, engine_differences, engine_subgroups, engine_table

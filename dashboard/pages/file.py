@@ -3,12 +3,10 @@
 import streamlit as st
 
 from dashboard import session, widgets
-from dashboard.file_page.columns import columns_section
-from dashboard.file_page.editing import REFUSAL
-from dashboard.file_page.problem import show_problem
-from dashboard.file_page.receipt import receipt_section
-from dashboard.file_page.scores import raters_section, scores_section
-from dashboard.file_page.settings_file import settings_file
+from dashboard.parts.file_columns import columns_section
+from dashboard.parts.file_receipt import receipt_section
+from dashboard.parts.file_scores import raters_section, scores_section
+from dashboard.parts.file_settings import REFUSAL, settings_file, show_problem
 from dashboard.text import plain
 from hrm_engine.errors import InputError
 

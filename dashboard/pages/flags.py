@@ -2,9 +2,10 @@
 
 import streamlit as st
 
-from dashboard import figures, session, widgets
+from dashboard import session, widgets
 from dashboard.charts.theme import STATUS_NAMES
-from dashboard.tables import FLAG_GROUPS, flag_table
+from dashboard.reports import figures
+from dashboard.reports.tables import FLAG_GROUPS, flag_table
 from dashboard.text import counted, plain
 from hrm_engine.monitoring.flags import required_probability
 

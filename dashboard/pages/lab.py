@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 import streamlit as st
 
-from dashboard import rater_parts, session, widgets
-from dashboard.agreement_columns import MEASURES, Measure
+from dashboard import session, widgets
 from dashboard.charts.rater import perception_chart, score_chart
+from dashboard.parts import rater_page
+from dashboard.parts.agreement_pages import MEASURES, Measure
 from dashboard.text import natural_order, plain
 from hrm_engine.monitoring.advice import EFFECT_NAMES
 from hrm_engine.monitoring.lab import Bench, practice_bench, real_rater
@@ -34,7 +35,7 @@ def choose_start() -> Start:
         scores = st.selectbox("Scale", range(2, 10), 3, lambda top: f"1 to {top}", width=110)
         return Start(practice_bench(scores), f"practice{scores}")
     review = session.require_review()
-    rows = rater_parts.standings(review)
+    rows = rater_page.standings(review)
     known = rows[rows["d"].notna() & (rows["shared"] >= review.settings.least_shared)]
     if known.empty:
         widgets.cannot_show("No rater has enough shared responses for an estimate. Start from a made-up rater.")
@@ -109,4 +110,4 @@ with scores:
     widgets.chart(score_chart(bench.scores(rater), height=340), key="lab_scores", alt="Share of each score")
 verdict(start, rater)
 statistics(bench, rater)
-st.caption(f"The statistics compare with a typical second reader. {rater_parts.PERCEPTION_HOW}")
+st.caption(f"The statistics compare with a typical second reader. {rater_page.PERCEPTION_HOW}")

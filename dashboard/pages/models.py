@@ -5,8 +5,9 @@ from dataclasses import replace
 import streamlit as st
 
 import hrm_engine
-from dashboard import model_text, session, widgets
+from dashboard import session, widgets
 from dashboard.charts import models
+from dashboard.reports import model_text
 from dashboard.text import plain
 from dashboard.widgets import number, percent
 

@@ -3,8 +3,9 @@
 import pandas as pd
 import streamlit as st
 
-from dashboard import second_reads, session, widgets
-from dashboard.charts.overlap import overlap_chart
+from dashboard import session, widgets
+from dashboard.charts.agreement import overlap_chart
+from dashboard.parts import agreement_pages
 from dashboard.text import counted
 from hrm_engine.classical.overlap import LINKING_READS, group_table, linking_reads, overlap_map, partners, rater_overlap
 from hrm_engine.classical.reads import rated_items
@@ -13,7 +14,7 @@ SHARED = widgets.number("Shared", 0, help="Ratings of responses that someone els
 
 widgets.heading("Overlap", "Raters can be compared only if shared responses link them, directly or through others.")
 ratings = session.require_ratings()
-second_reads.require_rater_ids(ratings)
+agreement_pages.require_rater_ids(ratings)
 item = widgets.pick_item(rated_items(ratings))
 raters = session.cached(rater_overlap, ratings)
 groups = session.cached(group_table, raters, item)
@@ -23,7 +24,7 @@ if len(people) < 2:
     st.stop()
 
 if not people["shared"].any():
-    second_reads.show_without_second_reads(ratings, item)
+    agreement_pages.show_without_second_reads(ratings, item)
 elif len(groups) == 1:
     st.success(f"All {counted(len(people), 'rater')} are linked, so any two can be compared.", icon=":material/link:")
 else:

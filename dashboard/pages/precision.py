@@ -2,7 +2,9 @@
 
 import streamlit as st
 
-from dashboard import figure_parts, figures, session, widgets
+from dashboard import session, widgets
+from dashboard.parts import figure_pages
+from dashboard.reports import figures
 
 widgets.heading(
     "Precision", "Detection d is the distance, in units of a rater's own noise, between neighbouring score levels."
@@ -11,14 +13,14 @@ review = session.require_review()
 items = list(review.raters["item"].unique())
 with widgets.controls():
     item = widgets.pick_item(items, everything=True)
-    intervals = figure_parts.intervals_switch()
+    intervals = figure_pages.intervals_switch()
 chosen = [item] if item else items
 
-figure_parts.title(4)
-figure_parts.show(session.cached(figures.figure4, review, session.cached(figures.rater_rows, review, None), chosen))
+figure_pages.title(4)
+figure_pages.show(session.cached(figures.figure4, review, session.cached(figures.rater_rows, review, None), chosen))
 
-figure_parts.title(5)
+figure_pages.title(5)
 with st.container():
-    rows, complete = figure_parts.rows_so_far(review)
+    rows, complete = figure_pages.rows_so_far(review)
 if complete:
-    figure_parts.show(session.cached(figures.figure5, rows, chosen, intervals))
+    figure_pages.show(session.cached(figures.figure5, rows, chosen, intervals))

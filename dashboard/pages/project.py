@@ -3,21 +3,21 @@
 import streamlit as st
 
 from dashboard import session, widgets
-from dashboard.projects import opening, panels
+from dashboard.parts import opening, project_page
 
 widgets.heading(
     "Projects",
     "A project keeps a scoring window's exports, settings and review log. Nothing is saved until you save it here.",
 )
 session.require_names_shown("Projects and their files are listed under their real names.")
-panels.last_message()
+project_page.last_message()
 project, source = opening.current_project(), session.source()
 if project is not None:
-    panels.add_export(project)
-    panels.history(project)
-    panels.delete(project)
+    project_page.add_export(project)
+    project_page.history(project)
+    project_page.delete(project)
 elif source is not None:
-    panels.save(source)
+    project_page.save(source)
 else:
     st.info("To start a project, open a ratings file, then come back here to save it.", icon=":material/upload_file:")
 opening.project_buttons()

@@ -3,8 +3,10 @@
 import numpy as np
 import streamlit as st
 
-from dashboard import briefing, rater_parts, session, widgets
+from dashboard import session, widgets
 from dashboard.charts.rescoring import catch_chart
+from dashboard.parts import rater_page
+from dashboard.reports import briefing
 from dashboard.text import plain
 from hrm_engine import InputError, Review
 from hrm_engine.monitoring.decisions import decisions, total_range
@@ -34,7 +36,7 @@ def responses(review: Review) -> None:
         "highest": st.column_config.NumberColumn("Highest"),
         "reported": widgets.number("Reported", 1, help="The final score, or else the mean of the reads."),
         "fair_score": widgets.number("Fair score", 1, help="What the typical rater would give on average."),
-        "chance": rater_parts.chance_column(),
+        "chance": rater_page.chance_column(),
         "rater": "Furthest reader",
     }
     rows = session.cached(found.top, min(budget, SHOWN))

@@ -3,8 +3,8 @@
 import streamlit as st
 
 from dashboard import session, widgets
-from dashboard import settings_form as form
-from dashboard.file_page.settings_file import settings_file
+from dashboard.parts import settings_page as form
+from dashboard.parts.file_settings import settings_file
 from dashboard.text import natural_order, plain
 from hrm_engine import InputError, Settings
 

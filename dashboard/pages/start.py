@@ -4,10 +4,11 @@ from dataclasses import replace
 
 import streamlit as st
 
-from dashboard import session, uploading, widgets
+from dashboard import session, widgets
+from dashboard.parts import opening
+from dashboard.parts.opening import project_buttons
 from dashboard.paths import ASSETS, SAMPLES
-from dashboard.projects.opening import project_buttons
-from dashboard.sources import from_files
+from dashboard.runtime.sources import from_files
 from hrm_engine import Settings
 
 # By file: its title, what is in it, and the page that shows it best if that is not the usual one.
@@ -27,7 +28,7 @@ with words:
         "happened to get. It finds who is lenient or severe, who avoids the ends of the scale and who is imprecise, "
         "and says what to do about it."
     )
-    uploading.uploader()
+    opening.uploader()
     with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
         st.caption(
             "CSV, Excel, Parquet or JSON Lines, in the layout you have: one file or several, with a settings file if "
@@ -52,5 +53,5 @@ widgets.section("Or try a sample", "All of them are simulated.")
 for column, name in zip(st.columns(len(SAMPLE_NOTES), border=True), SAMPLE_NOTES, strict=True):
     title, note, page = SAMPLE_NOTES[name]
     if column.button(title, key=f"sample_{name}", icon=":material/play_arrow:", width="stretch"):
-        uploading.show(replace(from_files([SAMPLES / f"{name}.csv"]), settings=session.carried_over(Settings())), page)
+        opening.show(replace(from_files([SAMPLES / f"{name}.csv"]), settings=session.carried_over(Settings())), page)
     column.caption(note)

@@ -2,7 +2,9 @@
 
 import streamlit as st
 
-from dashboard import briefing, rater_parts, session, spans, today_parts, widgets
+from dashboard import session, widgets
+from dashboard.parts import rater_page, spans, today_page
+from dashboard.reports import briefing
 from dashboard.text import plain
 from hrm_engine.monitoring.standing import undecided
 from hrm_engine.monitoring.today import METHOD_NOTES, day_list, rater_teams, said_once, today
@@ -24,13 +26,13 @@ with title:
 
 is_note = listed.findings["kind"].isin(METHOD_NOTES)
 findings = listed.findings[~is_note]
-today_parts.tiles(listed, len(said_once(findings)))
+today_page.tiles(listed, len(said_once(findings)))
 changes = spans.changes_to_list()
 if changes is not None:
-    today_parts.leavers(changes, people, filtered=bool(item or team))
+    today_page.leavers(changes, people, filtered=bool(item or team))
 if any_flagged:
     new = set() if changes is None else set(changes.loc[changes["change"] == "new", "rater"])
-    today_parts.flagged_list(review, listed, new, several_items)
+    today_page.flagged_list(review, listed, new, several_items)
     with st.container(horizontal=True, wrap=False, gap="medium"):
         st.caption(briefing.CAUTION, width="stretch")
         widgets.download(lambda: day_list(listed), "today", label="Download the list", ranked=True)
@@ -41,9 +43,9 @@ elif (people["status"] == "ok").any():
 
 widgets.findings(findings)
 if (people["status"] == "too_few").any() and not review.fit.ratings.anonymous:
-    rows = undecided(rater_parts.standings(review), listed)
-    today_parts.undecided(rows[rows["item"] == item] if item else rows, several_items)
-today_parts.onward()
+    rows = undecided(rater_page.standings(review), listed)
+    today_page.undecided(rows[rows["item"] == item] if item else rows, several_items)
+today_page.onward()
 with st.expander("How raters were judged", type="compact"):
     st.caption(briefing.TYPICAL)
     for about, text in said_once(listed.findings[is_note]):

@@ -2,9 +2,10 @@
 
 import streamlit as st
 
-from dashboard import second_reads, session, widgets
-from dashboard.agreement_columns import columns
+from dashboard import session, widgets
 from dashboard.charts.verdicts import verdict_chart
+from dashboard.parts import agreement_pages
+from dashboard.parts.agreement_pages import columns
 from dashboard.text import counted, plain
 from hrm_engine.classical.reads import rated_items
 from hrm_engine.monitoring.advice import EFFECT_NAMES
@@ -26,15 +27,15 @@ SECTIONS = {
 
 widgets.heading("Verdicts", "Whom the model flags, whom the usual spreadsheet cut-offs flag, and why they differ.")
 ratings = session.require_ratings()
-second_reads.require_rater_ids(ratings)
+agreement_pages.require_rater_ids(ratings)
 review = session.require_review()
 item = widgets.pick_item(rated_items(ratings))
 verdicts = session.cached(compare_verdicts, review)
 verdicts = verdicts[verdicts["item"] == item]
 if not verdicts["n"].any():
-    second_reads.show_without_second_reads(ratings, item)
+    agreement_pages.show_without_second_reads(ratings, item)
     st.stop()
-verdicts = second_reads.pick_group(ratings, item, verdicts)
+verdicts = agreement_pages.pick_group(ratings, item, verdicts)
 
 for column, (outcome, label) in zip(st.columns(len(COUNTS)), COUNTS.items(), strict=True):
     column.metric(label, f"{(verdicts['outcome'] == outcome).sum():,}", border=True)

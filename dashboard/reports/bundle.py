@@ -8,11 +8,11 @@ from functools import cached_property
 
 import pandas as pd
 
-from dashboard.jobs import Progress
 from dashboard.reports.contents import review_tables
 from dashboard.reports.report import report_html
 from dashboard.reports.sheets import file_names, sheet_pages, sheets_html
-from dashboard.reports.workbook import workbook_bytes
+from dashboard.reports.spreadsheet import workbook_bytes
+from dashboard.runtime.jobs import Progress
 from hrm_engine import Review
 from hrm_engine.monitoring.standing import standing
 

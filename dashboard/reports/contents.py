@@ -4,15 +4,15 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from dashboard.privacy import in_alias_order
-from dashboard.reports.workbook import Tables
-from dashboard.tables import TABLES, summary
+from dashboard.reports.privacy import in_alias_order
+from dashboard.reports.spreadsheet import Tables
+from dashboard.reports.tables import TABLES, summary
 from hrm_engine import Ratings, Review, item_agreement, rater_agreement
 from hrm_engine.classical import engines
 from hrm_engine.classical.daily import daily_table
 from hrm_engine.classical.tables import references
-from hrm_engine.drift.pool import pool_trends
 from hrm_engine.drift.trends import rater_trends
+from hrm_engine.drift.validity import pool_trends
 from hrm_engine.monitoring import profile
 from hrm_engine.monitoring.decisions import decisions
 from hrm_engine.monitoring.rescoring import rescoring

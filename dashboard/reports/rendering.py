@@ -7,8 +7,8 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 import hrm_engine
-from dashboard import briefing
 from dashboard.charts import theme
+from dashboard.reports import briefing
 from dashboard.text import counted
 from hrm_engine.monitoring.advice import EFFECT_NAMES
 from hrm_engine.monitoring.profile import VERDICTS

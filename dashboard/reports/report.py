@@ -5,8 +5,8 @@ from typing import Any
 import pandas as pd
 from plotly.offline import get_plotlyjs
 
-from dashboard import figures
 from dashboard.charts import theme
+from dashboard.reports import figures
 from dashboard.reports.methods import REFERENCE, methods
 from dashboard.reports.rendering import render
 from hrm_engine import Review, item_agreement

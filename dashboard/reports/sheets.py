@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 from pathvalidate import sanitize_filename
 
-from dashboard.briefing import covering, in_numbers
+from dashboard.reports.briefing import covering, in_numbers
 from dashboard.reports.rendering import render
 from hrm_engine import Review
 from hrm_engine.monitoring import profile

@@ -1,18 +1,35 @@
-"""The daily table: reads, score and code frequencies, and agreement against targets, per rater, team or item."""
+"""The daily table: reads, frequencies and agreement per rater, team or item, each against its targets."""
 
 from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.special import betainc
 
-from hrm_engine.classical.days import day_codes
 from hrm_engine.classical.formulas import shares
 from hrm_engine.classical.overlap import rater_overlap
-from hrm_engine.classical.reads import Against, Reads, each_item, stack
-from hrm_engine.classical.standing import against_targets
+from hrm_engine.classical.reads import Against, ItemReads, each_item, stack
+from hrm_engine.ratings.periods import find_periods
 from hrm_engine.ratings.reasons import CONDITION_CODE
 from hrm_engine.ratings.record import Ratings
 from hrm_engine.settings import Settings
+from hrm_engine.settings.targets import ITEM_EXACT, VALIDITY_EXACT
+
+NO_DAY = "no time"
+
+
+def day_codes(ratings: Ratings, settings: Settings, left_out: pd.Series | None = None) -> tuple[np.ndarray, pd.Index]:
+    """The day of each rating and then of each `left_out` time, and the days' labels: `NO_DAY`, then earliest first."""
+    periods = find_periods(ratings, settings)
+    codes = periods.of_rating if left_out is None else np.r_[periods.of_rating, periods.locate(left_out.to_numpy())]
+    return codes.astype(np.int64) + 1, pd.Index([NO_DAY, *periods.labels], dtype="str")
+
+
+def days_scored(ratings: Ratings, rows: np.ndarray | None = None) -> list[str]:
+    """The days of all the ratings, or of some `rows`, earliest first."""
+    codes, days = day_codes(ratings, ratings.settings)
+    return list(days[np.bincount(codes if rows is None else codes[rows], minlength=len(days)) > 0])
+
 
 By = Literal["rater", "team", "item"]
 NO_TEAM = "no team"
@@ -75,7 +92,7 @@ def _keys(ratings: Ratings, coded: pd.DataFrame, by: By, by_day: bool, settings:
     return _Keys(who, day * by_day, (team > 0) * (day * len(teams) + team), names, days, teams)
 
 
-def _item_table(reads: Reads, coded: pd.DataFrame, keys: _Keys, by: By) -> pd.DataFrame:
+def _item_table(reads: ItemReads, coded: pd.DataFrame, keys: _Keys, by: By) -> pd.DataFrame:
     mine = (coded["item"] == reads.item).to_numpy() & (keys.who[len(reads.ratings) :] >= 0)
     at = np.r_[np.arange(reads.rows.start, reads.rows.stop), len(reads.ratings) + np.flatnonzero(mine)]
     rows, found = pd.factorize(keys.day[at] * len(keys.names) + keys.who[at], sort=True)
@@ -100,7 +117,7 @@ def _item_table(reads: Reads, coded: pd.DataFrame, keys: _Keys, by: By) -> pd.Da
     return table[(table["reads"] > 0) | (table["validity_n"] > 0)]
 
 
-def _agreement(reads: Reads, counted: np.ndarray, row: np.ndarray, rows: int) -> pd.DataFrame:
+def _agreement(reads: ItemReads, counted: np.ndarray, row: np.ndarray, rows: int) -> pd.DataFrame:
     pairs = reads.pairs(reads.blind & counted, "second", row, rows)
     columns = {"compared": pairs.n} | {name: share.value for name, share in shares(pairs).items()}
     others: tuple[Against, ...] = ("validity", "backread")
@@ -108,3 +125,42 @@ def _agreement(reads: Reads, counted: np.ndarray, row: np.ndarray, rows: int) ->
         pairs = reads.pairs(reads.focal(against) & counted, against, row, rows)
         columns |= {f"{against}_n": pairs.n, against: pairs.mean(pairs.focal == pairs.reference)}
     return pd.DataFrame(columns)
+
+
+# The column, the count behind it, and its name in a sentence.
+MEASURES = (
+    ("validity", "validity_n", "validity"),
+    ("exact", "compared", "exact"),
+    ("adjacent", "compared", "within 1"),
+)
+STANDINGS = ("", "met", "unsure", "below")
+LUCK = 0.025
+
+
+def targets(scores: int, by: str, settings: Settings) -> dict[str, float | None]:
+    """The targets for a scale with this many scores. A sound rater often misses the default for a whole item."""
+    exact, validity = settings.exact_target, settings.validity_target
+    return {
+        "validity": VALIDITY_EXACT.get(scores) if validity is None else validity,
+        "exact": ITEM_EXACT.get(scores) if exact is None and by == "item" else exact,
+        "adjacent": settings.adjacent_target,
+    }
+
+
+def against_targets(table: pd.DataFrame, scores: int, by: str, settings: Settings) -> pd.DataFrame:
+    """Add each target, `missed` (which ones, in words) and `standing`.
+
+    That is "below" where someone just on target would do so badly less than once in 40 times, "unsure" for a smaller
+    miss, "met", or "" where there is no target or nothing to hold against it.
+    """
+    goals, worst = targets(scores, by, settings), np.zeros(len(table), int)
+    missed = pd.Series("", table.index, dtype="str")
+    for name, count, words in MEASURES:
+        if (goal := goals[name]) is not None:
+            share, n = table[name].to_numpy(), table[count].to_numpy()
+            luck = betainc(n * (1 - share), n * share + 1, 1 - goal)  # the binomial's lower tail
+            short = share < goal - 1e-9
+            worst = np.maximum(worst, 1 * ~np.isnan(share) + short + (short & (luck < LUCK)))
+            missed += np.where(short, f", {words}", "")
+    columns = {f"{name}_target": np.nan if goal is None else goal for name, goal in goals.items()}
+    return table.assign(**columns, standing=np.array(STANDINGS)[worst], missed=missed.str.removeprefix(", "))

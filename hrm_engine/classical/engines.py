@@ -6,8 +6,7 @@ import numpy as np
 import pandas as pd
 
 from hrm_engine.classical.formulas import statistics
-from hrm_engine.classical.prmse import prmse
-from hrm_engine.classical.reads import Reads, each_item, stack
+from hrm_engine.classical.reads import ItemReads, each_item, stack
 from hrm_engine.classical.summary import margin, summarise
 from hrm_engine.ratings.record import Ratings
 from hrm_engine.settings import Settings
@@ -72,7 +71,7 @@ def engine_differences(ratings: Ratings) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=_DIFFERENCE_COLUMNS)
 
 
-def _engines(reads: Reads) -> dict[str, np.ndarray]:
+def _engines(reads: ItemReads) -> dict[str, np.ndarray]:
     """Each engine's reads of responses that a person read too."""
     scored = reads.blind & ~reads.human
     checked = scored & (reads.per_response(reads.human) > 0)[reads.response]
@@ -81,13 +80,13 @@ def _engines(reads: Reads) -> dict[str, np.ndarray]:
     return {names[code]: checked & (reads.rater == code) for code in codes}
 
 
-def _estimates(reads: Reads, focal: np.ndarray) -> dict[str, Estimate]:
+def _estimates(reads: ItemReads, focal: np.ndarray) -> dict[str, Estimate]:
     pairs = reads.pairs(focal)
     found = statistics(pairs)
     return {name: (float(statistic.value[0]), pairs.by_case(statistic.influence)) for name, statistic in found.items()}
 
 
-def _prmse(reads: Reads, mine: np.ndarray) -> Estimate:
+def _prmse(reads: ItemReads, mine: np.ndarray) -> Estimate:
     score = reads.column("score")
     readers, total, squares = (
         reads.per_response(reads.human, score**power)[reads.response[mine]] for power in range(3)
@@ -95,7 +94,7 @@ def _prmse(reads: Reads, mine: np.ndarray) -> Estimate:
     return prmse(readers, total, squares, score[mine])
 
 
-def _beside_humans(reads: Reads, mine: np.ndarray) -> dict[str, float]:
+def _beside_humans(reads: ItemReads, mine: np.ndarray) -> dict[str, float]:
     both = ((reads.per_response(reads.human) > 1) & (reads.per_response(mine) > 0))[reads.response]
     humans, engine = _estimates(reads, reads.human & both), _estimates(reads, mine & both)
     row: dict[str, float] = {"human_n": len(humans["qwk"][1])}
@@ -133,3 +132,28 @@ def _thresholds(row: dict[str, float], subgroups: pd.DataFrame, settings: Settin
     if (subgroups["status"] == "too_few").all():
         unchecked.append("SMD in subgroups")
     return {"missed": "; ".join(missed), "unchecked": "; ".join(unchecked)}
+
+
+def prmse(readers: np.ndarray, total: np.ndarray, squares: np.ndarray, engine: np.ndarray) -> tuple[float, np.ndarray]:
+    """PRMSE, and each response's jackknife influence on it; NaN unless some responses have two human scores.
+
+    PRMSE is the share of the variance in true scores, the mean that many human raters would give, that an engine
+    explains. The estimators are those of ETS's RSMTool.
+    Each array has an entry per response: its human scores' count, sum and sum of squares, and the engine's own score.
+    """
+    between = total**2 / readers
+    parts = np.array(
+        [readers**0, readers, readers**2, total, between, squares - between, readers * (total / readers - engine) ** 2]
+    )
+    whole = parts.sum(axis=1, keepdims=True)
+    without = _from_sums(whole - parts)
+    return float(_from_sums(whole)[0]), (len(readers) - 1) * (without.sum() / max(len(readers), 1) - without)
+
+
+def _from_sums(sums: np.ndarray) -> np.ndarray:
+    responses, reads, reads_squared, total, between, within, missed = sums
+    with np.errstate(divide="ignore", invalid="ignore"):
+        error = within / np.where(reads > responses, reads - responses, np.nan)
+        true_variance = (between - total**2 / reads - (responses - 1) * error) / (reads - reads_squared / reads)
+        usable = (true_variance > 1e-9) & (responses > 1)
+        return 1 - (missed - responses * error) / reads / np.where(usable, true_variance, np.nan)

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy import sparse
 from scipy.sparse.csgraph import reverse_cuthill_mckee
 
-from hrm_engine.classical.reads import Reads, item_reads
+from hrm_engine.classical.reads import ItemReads, item_reads
 from hrm_engine.ratings.cells import natural_order
 from hrm_engine.ratings.groups import rater_groups
 from hrm_engine.ratings.record import Ratings
@@ -98,11 +98,11 @@ def _people(raters: pd.DataFrame, item: str) -> pd.DataFrame:
     return people.iloc[natural_order(pd.Index(people["rater"]))].reset_index(drop=True)
 
 
-def _linking(reads: Reads) -> np.ndarray:
+def _linking(reads: ItemReads) -> np.ndarray:
     return reads.once_each(reads.ratings.independent[reads.rows] & ~reads.column("engine"))
 
 
-def _incidence(reads: Reads, names: pd.Series) -> sparse.csr_array:
+def _incidence(reads: ItemReads, names: pd.Series) -> sparse.csr_array:
     """Responses × the named raters: 1 where the rater read the response."""
     mask = _linking(reads)
     at = (reads.response[mask], pd.Index(names).get_indexer(reads.ratings.labels("rater"))[reads.rater[mask]])

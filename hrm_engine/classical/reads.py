@@ -17,7 +17,7 @@ Against = Literal["second", "validity", "backread", "final"]
 
 
 @dataclass(frozen=True, eq=False)
-class Reads:
+class ItemReads:
     """One item's ratings. Every array has an entry per rating, and every mask picks some of them."""
 
     ratings: Ratings
@@ -127,12 +127,12 @@ class Reads:
         return 2 * np.count_nonzero(self.per_response(third)[agreed]) > agreed.sum()
 
 
-def item_reads(ratings: Ratings, item: str) -> Reads:
+def item_reads(ratings: Ratings, item: str) -> ItemReads:
     if item not in ratings.scales:
         raise InputError(f"There is no item called '{item}'. The items are: {', '.join(ratings.scales)}.")
     codes = ratings.codes("item")
     code = codes.dtype.type(ratings.labels("item").get_loc(item))
-    return Reads(ratings, item, slice(codes.searchsorted(code), codes.searchsorted(code, side="right")))
+    return ItemReads(ratings, item, slice(codes.searchsorted(code), codes.searchsorted(code, side="right")))
 
 
 def rated_items(ratings: Ratings) -> list[str]:
@@ -140,7 +140,7 @@ def rated_items(ratings: Ratings) -> list[str]:
     return [item for item in ratings.scales if item not in ratings.settings.multiple_choice] or list(ratings.scales)
 
 
-def each_item(ratings: Ratings) -> Iterator[Reads]:
+def each_item(ratings: Ratings) -> Iterator[ItemReads]:
     return (item_reads(ratings, item) for item in rated_items(ratings))
 
 

@@ -12,8 +12,8 @@ from hrm_engine.ratings.reasons import Reason
 from hrm_engine.ratings.record import Scale
 from hrm_engine.ratings.scales import parse_scale, scale_text
 from hrm_engine.ratings.scores import read_scores
-from hrm_engine.ratings.wording import counted, quoted
 from hrm_engine.settings import Settings
+from hrm_engine.wording import counted, quoted
 
 MOST_POINTS = 127  # a level is one byte
 

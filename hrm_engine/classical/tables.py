@@ -1,13 +1,30 @@
-"""Agreement per rater and per item."""
+"""Agreement per rater and per item, and the verdict of fixed cut-offs on it."""
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
-from hrm_engine.classical.alpha import ordinal_alpha
 from hrm_engine.classical.overlap import rater_overlap
-from hrm_engine.classical.reads import Against, Reads, each_item, item_reads, stack
+from hrm_engine.classical.reads import Against, ItemReads, each_item, item_reads, stack
 from hrm_engine.classical.summary import summarise
 from hrm_engine.ratings.record import Ratings
+from hrm_engine.settings import Settings
+
+
+def ordinal_alpha(counts: sparse.csr_array) -> float:
+    """Alpha from reads counted by response and level; NaN unless the responses read twice hold two different scores.
+
+    The ordinal distance between two scores is the squared difference of their midranks, so alpha is 1 less the
+    variance of midranks within responses over their variance in all.
+    """
+    counts = counts[counts.sum(axis=1) > 1]
+    readers, totals = counts.sum(axis=1), counts.sum(axis=0)
+    if np.count_nonzero(totals) < 2:
+        return np.nan
+    rank = np.cumsum(totals) - totals / 2 - totals.sum() / 2
+    within = (counts @ rank**2 - (counts @ rank) ** 2 / readers) / (readers - 1)
+    return float(1 - np.average(within, weights=readers) / (totals @ rank**2 / (totals.sum() - 1)))
+
 
 UNPAIRED = {
     "second": "No response was also read by another person.",
@@ -82,13 +99,13 @@ def score_distribution(ratings: Ratings, item: str) -> pd.DataFrame:
 
 
 def _summary(
-    reads: Reads, focal: np.ndarray, against: Against, comparison: np.ndarray | None = None, comparisons: int = 1
+    reads: ItemReads, focal: np.ndarray, against: Against, comparison: np.ndarray | None = None, comparisons: int = 1
 ) -> pd.DataFrame:
     table = summarise(reads.pairs(focal, against, comparison, comparisons))
     return table.assign(note=table["note"].where(table["n"] > 0, UNPAIRED[against]))
 
 
-def _item_focal(reads: Reads, against: Against) -> tuple[np.ndarray, np.ndarray]:
+def _item_focal(reads: ItemReads, against: Against) -> tuple[np.ndarray, np.ndarray]:
     """The focal reads of an item's own row, and those of them whose pair has an order.
 
     In a pair with an order, the first read is the reference: the one marked so, or the first of the item's only two
@@ -105,3 +122,39 @@ def _item_focal(reads: Reads, against: Against) -> tuple[np.ndarray, np.ndarray]
     has_order = ((readers == 2) & (reads.per_response(human & first) == 1))[reads.response]
     ordered = human & has_order & ~first
     return ordered | (human & ~has_order & (readers > 1)[reads.response]), ordered
+
+
+def cutoff_verdicts(agreement: pd.DataFrame, settings: Settings | None = None) -> pd.DataFrame:
+    """A row for each row of `rater_agreement`: the cut-offs it crosses, and the one effect that they point to.
+
+    `effect` takes the statistics at face value. `effect_tested` counts a cut-off only where the 95% interval also rules
+    out no shift (SMD), equal spread (SD ratio) or the cut-off itself (QWK). Both are "" where nothing is raised.
+    """
+    settings = settings or Settings()
+    shifted = agreement["smd"].abs() > settings.smd_cutoff
+    narrow = agreement["sd_ratio"] < settings.sd_ratio_cutoff
+    weak = agreement["qwk"] < settings.qwk_cutoff
+    # A rater who gives one score has no interval for these two; the other readers' spread is evidence enough.
+    flat = (agreement["sd_ratio"] == 0) & agreement["gap_low"].notna()
+    tested = (
+        shifted & ((agreement["smd_low"] > 0) | (agreement["smd_high"] < 0)),
+        narrow & ((agreement["sd_ratio_high"] < 1) | flat),
+        weak & ((agreement["qwk_high"] < settings.qwk_cutoff) | flat),
+    )
+    higher = agreement["smd"] > 0
+    return agreement[["item", "rater", "n", "smd", "qwk", "sd_ratio"]].assign(
+        shifted=shifted,
+        narrow=narrow,
+        weak=weak,
+        effect=_name(shifted, narrow, weak, higher),
+        effect_tested=_name(*tested, higher),
+    )
+
+
+def _name(shifted: pd.Series, narrow: pd.Series, weak: pd.Series, higher: pd.Series) -> np.ndarray:
+    """A shift or a narrow spread lowers QWK too, so low precision is named only where neither explains it."""
+    return np.select(
+        [narrow & shifted, narrow, shifted & higher, shifted, weak],
+        ["range_restriction", "central_tendency", "lenient", "severe", "low_precision"],
+        "",
+    )

@@ -16,7 +16,7 @@ COLUMNS |= {"n": int, "advice": "str", "pattern": "str", "since": "str"}
 EARLY = 0.98  # the odds lean toward a change, to catch it soon, so below this the advice is cautious
 
 
-class Change(NamedTuple):
+class ChangeText(NamedTuple):
     pattern: str
     points: float
     periods: slice  # those in which the scores are off
@@ -67,30 +67,30 @@ def _ends(series: Series) -> tuple[float, float]:
     return first, last
 
 
-def _moved(before: float, after: float, since: int, when: str) -> Change:
+def _moved(before: float, after: float, since: int, when: str) -> ChangeText:
     pattern, way = ("rose", "higher") if after > before else ("fell", "lower")
     size, figures = abs(after - before), f"({before:+.2f} against colleagues then, {after:+.2f} now)".replace("-", "−")
     seen = f"{when}, scores {size:.2f} points {way} than before"
     if abs(after) < abs(before):
         advice = f"{seen}, which is closer to colleagues {figures}. Backread their earlier work, not their recent work."
-        return Change(pattern, size, slice(since), advice)
+        return ChangeText(pattern, size, slice(since), advice)
     advice = f"{seen} {figures}. Ask what changed, backread their recent work, and go over the anchor papers."
-    return Change(pattern, size, slice(since, None), advice)
+    return ChangeText(pattern, size, slice(since, None), advice)
 
 
-def _swings(series: Series, unit: str) -> Change:
+def _swings(series: Series, unit: str) -> ChangeText:
     seen = series.value[series.weight > 0]
     advice = (
         f"Swings from {unit} to {unit}, between {seen.min():+.2f} and {seen.max():+.2f} points against colleagues. "
         "Have them start each session with the anchor papers."
     )
-    return Change("swings", swing_size(series)[0], slice(None), advice.replace("-", "−"))
+    return ChangeText("swings", swing_size(series)[0], slice(None), advice.replace("-", "−"))
 
 
-def _noisier(noise: Series, usual_gap: float, since: int, label: str) -> Change:
+def _noisier(noise: Series, usual_gap: float, since: int, label: str) -> ChangeText:
     before, after = (usual_gap * (1 + level) ** 1.5 for level in _before_and_after(noise, since))
     advice = (
         f"Since {label}, agrees less with colleagues: the average gap grew from about {before:.2f} to {after:.2f} "
         "points, in both directions. Ask about pace and workload, and backread their recent work."
     )
-    return Change("noisier", after - before, slice(since, None), advice)
+    return ChangeText("noisier", after - before, slice(since, None), advice)

@@ -1,8 +1,9 @@
-"""`Drift`: every item of a fit, followed over the periods of its window."""
+"""`Drift`: every item of a fit, followed over the periods of its window, and who has joined or left the list."""
 
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from hrm_engine.drift.item import ItemDrift
 from hrm_engine.drift.residuals import find_residuals
@@ -41,3 +42,15 @@ def follow(fit: Fit, settings: Settings | None = None) -> Drift:
                 item, find_residuals(ratings, item, periods), settings, shares
             )
     return Drift(fit, settings, periods, items)
+
+
+def list_changes(flags: pd.DataFrame, earlier: pd.DataFrame, scoring: pd.Index) -> pd.DataFrame:
+    """A row per rater on either list: rater, change, and `was`, a tuple of the effects on the earlier list.
+
+    `change` is new, stays, left, or absent for someone who is off the list only because they are not among `scoring`.
+    """
+    was = earlier.groupby("rater")["effect"].unique().map(tuple)
+    raters = pd.Index(flags["rater"].unique(), dtype="str").union(was.index.astype("str"))
+    now, before = raters.isin(flags["rater"]), raters.isin(was.index)
+    change = np.select([now & before, now, raters.isin(scoring)], ["stays", "new", "left"], "absent")
+    return pd.DataFrame({"rater": raters, "change": change, "was": [was.get(rater, ()) for rater in raters]})

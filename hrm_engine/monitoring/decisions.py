@@ -8,7 +8,7 @@ import pandas as pd
 from hrm_engine.errors import InputError
 from hrm_engine.monitoring.reported import Responses
 from hrm_engine.monitoring.review import Review
-from hrm_engine.ratings.wording import quoted
+from hrm_engine.wording import quoted
 
 _DIGITS = 9  # so that a sum of thirds reaches the cut that it equals
 

@@ -9,8 +9,8 @@ import pandas as pd
 from hrm_engine.model.fitting import Fit
 from hrm_engine.model.sdt import even_criteria
 from hrm_engine.monitoring.advice import listed, percent
-from hrm_engine.monitoring.comparison import ItemComparison
 from hrm_engine.monitoring.draws import normal_draws
+from hrm_engine.monitoring.evidence import ItemComparison
 from hrm_engine.monitoring.optima import class_findings, has_close_rival
 
 BLURRED_D = 2.0  # below it, a rater on the lines puts under half of the responses in their own inner class

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from hrm_engine.monitoring import advice
-from hrm_engine.monitoring.comparison import PanelComparison
 from hrm_engine.monitoring.effects import CRITERIA_EFFECTS
+from hrm_engine.monitoring.evidence import PanelComparison
 from hrm_engine.settings import Settings
 
 UNPOOLED_CAUTION = 8

@@ -14,7 +14,7 @@ from hrm_engine.model.estimates import Estimates
 from hrm_engine.model.items import node_weights
 from hrm_engine.model.panels import sittings
 from hrm_engine.monitoring import advice
-from hrm_engine.monitoring.comparison import PanelComparison
+from hrm_engine.monitoring.evidence import PanelComparison
 from hrm_engine.monitoring.flags import Flag
 from hrm_engine.settings import Settings
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from hrm_engine.monitoring.advice import percent
-from hrm_engine.monitoring.comparison import ItemComparison
+from hrm_engine.monitoring.evidence import ItemComparison
 
 CLOSE_RIVAL = 3.0  # log posterior: a solution that falls short by less has odds better than 1 to 20
 WORTH_SAYING = 0.1  # share of the responses that it must put at another level

@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from hrm_engine.monitoring.comparison import PanelComparison
+from hrm_engine.monitoring.evidence import PanelComparison
 from hrm_engine.monitoring.reported import Responses, urgency
 from hrm_engine.monitoring.review import Review
 from hrm_engine.monitoring.scoring import Scoring

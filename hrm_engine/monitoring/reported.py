@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from hrm_engine.classical.reads import Reads, item_reads
-from hrm_engine.monitoring.comparison import ItemComparison
+from hrm_engine.classical.reads import ItemReads, item_reads
+from hrm_engine.monitoring.evidence import ItemComparison
 from hrm_engine.monitoring.review import Review
 from hrm_engine.monitoring.tables import response_table
 
@@ -18,7 +18,7 @@ _SLACK = 1e-9  # for means of scores that are a whole point apart but for roundi
 class Responses:
     """One item's responses, numbered as in `reads.response`. What the ratings cannot tell is NaN."""
 
-    reads: Reads
+    reads: ItemReads
     item: ItemComparison | None  # None where the model has no raters for the item
 
     @classmethod

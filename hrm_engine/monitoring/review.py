@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from hrm_engine.drift.flags import drift_flags
-from hrm_engine.drift.pool import pool_findings
+from hrm_engine.drift.validity import pool_findings
 from hrm_engine.drift.window import Drift, follow
 from hrm_engine.errors import InputError
 from hrm_engine.model.fitting import Fit, one_blas_thread
-from hrm_engine.monitoring.comparison import ItemComparison, PanelComparison
+from hrm_engine.monitoring.evidence import ItemComparison, PanelComparison
 from hrm_engine.monitoring.findings import Finding, design_findings, item_findings, scatter_findings
 from hrm_engine.monitoring.flags import Flag, panel_flags
 from hrm_engine.monitoring.halo import halo_flags

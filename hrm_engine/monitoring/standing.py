@@ -9,7 +9,7 @@ from hrm_engine.model.fitting import Z95
 from hrm_engine.monitoring.review import Review
 from hrm_engine.monitoring.today import HEADLINES, Today, joined
 from hrm_engine.ratings.record import Ratings
-from hrm_engine.ratings.wording import counted
+from hrm_engine.wording import counted
 
 # On the probit scale, "undecided" is a band about 0.84 wide. With r times the evidence the verdict moves by a normal
 # step of variance r - 1, which at r = 3 leaves the band about three times in four, wherever in it the rater stands.

@@ -6,7 +6,7 @@ import pandas as pd
 from hrm_engine.model.fitting import ENDS
 from hrm_engine.model.sdt import even_criteria
 from hrm_engine.monitoring.advice import NOTES
-from hrm_engine.monitoring.comparison import ItemComparison, PanelComparison
+from hrm_engine.monitoring.evidence import ItemComparison, PanelComparison
 
 
 def rater_table(panel: PanelComparison) -> pd.DataFrame:

@@ -3,9 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from hrm_engine.classical.cutoffs import cutoff_verdicts
 from hrm_engine.classical.reads import each_item
-from hrm_engine.classical.tables import rater_agreement
+from hrm_engine.classical.tables import cutoff_verdicts, rater_agreement
 from hrm_engine.monitoring.advice import EFFECT_NAMES
 from hrm_engine.monitoring.review import Review
 from hrm_engine.ratings.record import Ratings

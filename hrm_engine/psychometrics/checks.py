@@ -8,7 +8,7 @@ from scipy import sparse
 from scipy.special import bdtr, bdtrc
 
 from hrm_engine.classical.pairs import within_one_point
-from hrm_engine.classical.reads import Reads, item_reads
+from hrm_engine.classical.reads import ItemReads, item_reads
 from hrm_engine.model.estimates import ItemEstimates
 from hrm_engine.model.fitting import Fit, one_blas_thread
 
@@ -42,7 +42,7 @@ def check(fit: Fit) -> Checks:
     return Checks(fit.labelled(raters), fit.labelled(pd.DataFrame(rows)))
 
 
-def _agreement(reads: Reads, item: ItemEstimates) -> pd.DataFrame:
+def _agreement(reads: ItemReads, item: ItemEstimates) -> pd.DataFrame:
     raters, level = len(reads.ratings.labels("rater")), np.arange(len(reads.scale))
     pairs = reads.pairs(reads.blind, "second", reads.rater, raters)
     table = pd.DataFrame({"rater": np.arange(raters), "engine": False, "n": pairs.n})
@@ -59,7 +59,7 @@ def _agreement(reads: Reads, item: ItemEstimates) -> pd.DataFrame:
     return table[table["n"] > 0]
 
 
-def _expected_pairs(reads: Reads, item: ItemEstimates, by_class: np.ndarray) -> np.ndarray:
+def _expected_pairs(reads: ItemReads, item: ItemEstimates, by_class: np.ndarray) -> np.ndarray:
     """By rater, the expected shares of (their score, a second reader's), shape (raters, K, K).
 
     The classes are mixed as in all that rater's checked responses, so no response's own scores predict its agreement.

@@ -1,12 +1,12 @@
 """From a file to `Ratings`, in two steps: `read_tidy` lays a file out as text, `build_ratings` checks and codes it."""
 
-from hrm_engine.ratings.ambiguity import Ambiguity
 from hrm_engine.ratings.assemble import TIDY_COLUMNS, build_ratings
-from hrm_engine.ratings.reading import Tidy, read_ratings, read_tidy
+from hrm_engine.ratings.reader.ambiguity import Ambiguity
+from hrm_engine.ratings.reader.reading import Tidy, read_ratings, read_tidy
+from hrm_engine.ratings.reader.sources import Upload
 from hrm_engine.ratings.receipt import receipt
 from hrm_engine.ratings.record import Ratings, Scale
 from hrm_engine.ratings.rescale import rescaled
-from hrm_engine.ratings.sources import Upload
 
 __all__ = [
     "TIDY_COLUMNS",

@@ -4,19 +4,20 @@ import numpy as np
 import pandas as pd
 
 from hrm_engine.errors import InputError
-from hrm_engine.ratings import cells, limits
+from hrm_engine.ratings import cells
 from hrm_engine.ratings.cells import Text
+from hrm_engine.ratings.reader import limits
+from hrm_engine.ratings.reader.times import time_values
+from hrm_engine.ratings.reader.vocabulary import UNNAMED
 from hrm_engine.ratings.reasons import TEXT, Reason, mark
 from hrm_engine.ratings.record import READS, Ratings
 from hrm_engine.ratings.repeats import repeat_reasons
 from hrm_engine.ratings.scales import parse_scale
 from hrm_engine.ratings.scores import read_scores
 from hrm_engine.ratings.spellings import alike
-from hrm_engine.ratings.times import time_values
 from hrm_engine.ratings.validity import true_levels, with_papers
-from hrm_engine.ratings.vocabulary import UNNAMED
-from hrm_engine.ratings.wording import counted
 from hrm_engine.settings import Settings
+from hrm_engine.wording import counted
 
 TIDY_COLUMNS = (
     *("examinee", "item", "rater", "score", "read", "rater_type", "time", "team", "group", "true_score"),

@@ -9,7 +9,7 @@ from hrm_engine.ratings.reasons import TEXT, Reason
 from hrm_engine.ratings.record import Ratings
 from hrm_engine.ratings.scales import scale_text
 from hrm_engine.ratings.spellings import alike
-from hrm_engine.ratings.wording import counted, quoted
+from hrm_engine.wording import counted, quoted
 
 _SHOW_VALUES = [TEXT[reason] for reason in Reason if reason >= Reason.MISSING_CODE]
 _ADVICE = {

@@ -7,9 +7,9 @@ import pandas as pd
 
 from hrm_engine.ratings import cells
 from hrm_engine.ratings.assemble import build_ratings
+from hrm_engine.ratings.reader.times import time_cells
+from hrm_engine.ratings.reader.vocabulary import UNNAMED
 from hrm_engine.ratings.record import Ratings
-from hrm_engine.ratings.times import time_cells
-from hrm_engine.ratings.vocabulary import UNNAMED
 from hrm_engine.settings import Settings
 
 SCORE_SETTINGS = (

@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 
 from hrm_engine.errors import InputError
-from hrm_engine.ratings import cells, limits
-from hrm_engine.ratings.ambiguity import Ambiguity, Choice
+from hrm_engine.ratings import cells
+from hrm_engine.ratings.reader import limits
+from hrm_engine.ratings.reader.ambiguity import Ambiguity, Choice
 from hrm_engine.ratings.record import Scale
-from hrm_engine.ratings.wording import counted, quoted
 from hrm_engine.settings import Settings
+from hrm_engine.wording import counted, quoted
 
 MISSING_NUMBERS = (-999, -99, -9, -1, 9, 99, 999, 9999)
 _DECIMAL = r"(-?\d{1,9}(?:[.,]\d+)?)"

@@ -7,13 +7,13 @@ import pandas as pd
 
 from hrm_engine.errors import InputError
 from hrm_engine.ratings import cells
-from hrm_engine.ratings.ambiguity import Ambiguity, Choice
+from hrm_engine.ratings.reader.ambiguity import Ambiguity, Choice
+from hrm_engine.ratings.reader.vocabulary import CODE, is_missing, word_order
 from hrm_engine.ratings.reasons import Reason
 from hrm_engine.ratings.record import Scale
 from hrm_engine.ratings.scales import MISSING_NUMBERS, even_scale, scale_text, seen_scale, stated_scale
-from hrm_engine.ratings.vocabulary import CODE, is_missing, word_order
-from hrm_engine.ratings.wording import quoted
 from hrm_engine.settings import Settings
+from hrm_engine.wording import quoted
 
 _TOLERANCE = 1e-6
 

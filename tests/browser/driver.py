@@ -43,7 +43,7 @@ def serving(*arguments, folder, port=None, env=None, command=None):
     port = port or free_port()
     environment = os.environ | {"HOME": str(folder), "XDG_DATA_HOME": str(folder)}
     if command is None:
-        command = [sys.executable, "-c", "import sys; from dashboard.cli import main; sys.exit(main())"]
+        command = [sys.executable, "-c", "import sys; from dashboard.commands.main import main; sys.exit(main())"]
         environment["PYTHONPATH"] = str(ROOT)
     command = [*command, *map(str, arguments), "--port", str(port), "--no-browser"]
     log = Path(folder) / "server.log"

@@ -9,8 +9,8 @@ from mock_provider import providing
 from playwright.sync_api import expect
 
 from dashboard.navigation import GROUPS
-from dashboard.projects import Note, Project
 from hrm_engine.drift.simulate import Window, simulate_window
+from hrm_engine.projects import Note, Project
 from hrm_engine.ratings import read_tidy
 
 PAGES = [entry.name for entries in GROUPS.values() for entry in entries]

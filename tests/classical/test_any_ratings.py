@@ -3,9 +3,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hrm_engine.classical import calibration, daily, engines, overlap, tables
+from hrm_engine.classical import daily, engines, overlap, tables
 from hrm_engine.errors import InputError
 from hrm_engine.ratings import read_ratings
+from hrm_engine.training import calibration
 
 ROW = st.fixed_dictionaries(
     {

@@ -2,11 +2,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from hrm_engine.classical.calibration import calibration_days, calibration_round, items_passed
 from hrm_engine.classical.daily import daily_table
 from hrm_engine.classical.tables import item_agreement, rater_agreement
 from hrm_engine.ratings import read_ratings
 from hrm_engine.simulate import Design, even_item, simulate
+from hrm_engine.training.calibration import calibration_days, calibration_round, items_passed
 
 approx = pytest.approx
 TWO_DAYS = pd.DataFrame(

@@ -2,8 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from hrm_engine.classical.engines import engine_differences, engine_subgroups, engine_table
-from hrm_engine.classical.prmse import prmse
+from hrm_engine.classical.engines import engine_differences, engine_subgroups, engine_table, prmse
 from hrm_engine.classical.statistics import agreement
 from hrm_engine.classical.tables import item_agreement, rater_agreement
 from hrm_engine.ratings import read_ratings

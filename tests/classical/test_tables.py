@@ -5,9 +5,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import cohen_kappa_score
 
-from hrm_engine.classical.cutoffs import cutoff_verdicts
 from hrm_engine.classical.statistics import agreement
-from hrm_engine.classical.tables import confusion, item_agreement, rater_agreement, references, score_distribution
+from hrm_engine.classical.tables import (
+    confusion,
+    cutoff_verdicts,
+    item_agreement,
+    rater_agreement,
+    references,
+    score_distribution,
+)
 from hrm_engine.ratings import read_ratings
 from hrm_engine.simulate import Design, Effect, even_item, simulate, standard_effect
 

@@ -1,10 +1,10 @@
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from dashboard import waiting
 from dashboard.paths import SAMPLES, page_path
-from dashboard.sources import from_files
-from dashboard.workspace import Workspace
+from dashboard.runtime import waiting
+from dashboard.runtime.sources import from_files
+from dashboard.runtime.workspace import Workspace
 from hrm_engine.ratings import Upload
 from hrm_engine.settings import Settings
 

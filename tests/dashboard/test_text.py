@@ -4,7 +4,7 @@ import io
 import pandas as pd
 import pytest
 
-from dashboard.spreadsheet import csv_bytes
+from dashboard.reports.spreadsheet import csv_bytes
 from dashboard.text import natural_order
 
 

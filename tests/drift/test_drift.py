@@ -9,10 +9,10 @@ import pytest
 import hrm_engine
 from hrm_engine.drift.coaching import before_and_after
 from hrm_engine.drift.flags import drift_flags
-from hrm_engine.drift.pool import pool_findings, pool_trends
 from hrm_engine.drift.simulate import Change, Window, simulate_window
 from hrm_engine.drift.teams import team_summary, team_trends
 from hrm_engine.drift.trends import rater_trends
+from hrm_engine.drift.validity import pool_findings, pool_trends
 from hrm_engine.drift.window import follow
 from hrm_engine.monitoring.today import rater_teams
 

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from dashboard.projects import Note, Project, database
 from hrm_engine import Settings
+from hrm_engine.projects import Note, Project, database
 from hrm_engine.ratings import read_tidy
 
 pytestmark = [

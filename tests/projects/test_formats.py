@@ -6,9 +6,9 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from dashboard.projects import Note, Project
-from dashboard.projects.database import FORMAT
-from dashboard.projects.merge import corrections
+from hrm_engine.projects import Note, Project
+from hrm_engine.projects.database import FORMAT
+from hrm_engine.projects.merge import corrections
 from hrm_engine.ratings import read_tidy
 
 

@@ -8,12 +8,12 @@ from hypothesis import given
 from hypothesis import settings as trials
 from hypothesis import strategies as st
 
-from dashboard.cli import main
-from dashboard.projects import Note, Project, named_project, saved_projects
-from dashboard.projects.database import FORMAT
-from dashboard.projects.merge import corrections
+from dashboard.commands.main import main
 from hrm_engine import InputError, Settings, read_ratings
 from hrm_engine.drift.simulate import Change, Window, simulate_window
+from hrm_engine.projects import Note, Project, named_project, saved_projects
+from hrm_engine.projects.database import FORMAT
+from hrm_engine.projects.merge import corrections
 from hrm_engine.ratings import Upload, read_tidy
 
 HEADER = "examinee,rater,score,time\n"

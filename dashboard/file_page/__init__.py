@@ -1,1 +1,0 @@
-"""The parts of the page that shows and corrects how a file is read."""

@@ -1,0 +1,1 @@
+"""The parts of pages. Each module calls Streamlit, and is named for the page or pages that it serves."""

@@ -1,0 +1,129 @@
+"""What the agreement pages share: the statistics' names, the targets, and why raters cannot be compared."""
+
+from typing import Any, NamedTuple
+
+import pandas as pd
+import streamlit as st
+
+from dashboard import session, widgets
+from dashboard.charts.agreement import distribution_chart
+from dashboard.paths import page_path
+from hrm_engine.classical.overlap import rater_overlap
+from hrm_engine.classical.tables import score_distribution
+from hrm_engine.ratings import Ratings
+
+
+class Measure(NamedTuple):
+    label: str
+    form: str  # a format that Python and Plotly both understand
+    meaning: str
+
+
+MEASURES = {
+    "exact": Measure("Exact", ".0%", "Both gave the same score."),
+    "adjacent": Measure("Within 1", ".0%", "Adjacent agreement: the same score, or one point apart."),
+    "nonadjacent": Measure("Further", ".0%", "Non-adjacent: more than one point apart."),
+    "high": Measure("Higher", ".0%", "High misses: above the score that it is compared with."),
+    "low": Measure("Lower", ".0%", "Low misses: below the score that it is compared with."),
+    "smd": Measure("SMD", "+.2f", "Standardized mean difference. Above 0, the scores run high."),
+    "kappa": Measure("Kappa", ".2f", "Exact agreement beyond chance: 0 is none and 1 is perfect."),
+    "qwk": Measure("QWK", ".2f", "Quadratic weighted kappa, in which a miss counts by the square of its size."),
+    "r": Measure("r", ".2f", "Pearson correlation. It ignores whether the scores run high or low."),
+    "sd_ratio": Measure("SD ratio", ".2f", "The spread of the scores over that of the second readers' scores."),
+    "alpha": Measure("Alpha", ".2f", "Krippendorff's alpha for ordered scores, over all readers at once."),
+    "prmse": Measure("PRMSE", ".2f", "The share of the variance in true scores that the engine explains."),
+}
+
+
+def columns(*names: str) -> dict[str, Any]:
+    """These statistics as columns for `widgets.table`."""
+    return {
+        name: widgets.percent(label, meaning)
+        if form.endswith("%")
+        else widgets.number(label, signed=form.startswith("+"), help=meaning)
+        for name, (label, form, meaning) in ((name, MEASURES[name]) for name in names)
+    }
+
+
+def written(row: pd.Series, column: str, form: str) -> str:
+    """'0.84 (0.81 to 0.86)', from a column and its `_low` and `_high`; a dash for what is undefined."""
+    value, low, high = (row.get(f"{column}{end}") for end in ("", "_low", "_high"))
+    if pd.isna(value):
+        return "–"
+    return f"{value:{form}}" + ("" if pd.isna(low) else f"  ({low:{form}} to {high:{form}})")
+
+
+def require_rater_ids(ratings: Ratings) -> None:
+    if ratings.anonymous:
+        widgets.cannot_show(
+            "This file has score slots but no rater ids, so it gives agreement only. Add a rater column for each slot."
+        )
+        st.page_link(page_path("agreement"), label="See the agreement", icon=":material/arrow_forward:")
+        st.stop()
+
+
+def show_without_second_reads(ratings: Ratings, item: str) -> None:
+    widgets.cannot_show(
+        "No response to this item was read by two people, so a strict rater cannot be told from one who was given "
+        "weaker work. Blind second reads would show how often raters agree, who scores high or low, and who is "
+        "inconsistent. About 30 per rater, shared among several colleagues, is a start."
+    )
+    scores = session.cached(score_distribution, ratings, item)
+    if scores["n"].any():
+        st.subheader("Scores given", anchor=False)
+        widgets.chart(distribution_chart(scores), key="score_distribution", alt="Share of each score", rows=scores)
+
+
+def linked_groups(ratings: Ratings, item: str | None) -> pd.DataFrame:
+    """The number of people in each `item` and `group` that has two or more, if some item has several such groups."""
+    raters = session.cached(rater_overlap, ratings)
+    people = raters[~raters["engine"] & ((raters["item"] == item) | (item is None))]
+    sizes = people.groupby(["item", "group"]).size().reset_index(name="raters").query("raters > 1")
+    return sizes[sizes["item"].duplicated(keep=False)]
+
+
+def warn_of_groups(ratings: Ratings, item: str | None) -> bool:
+    """Say so if the raters fall into groups that share no response."""
+    apart = not linked_groups(ratings, item).empty
+    if apart:
+        st.warning(
+            "These raters fall into groups that share no response. **Compare raters only within a group.** "
+            "The Overlap page names the groups, and the second reads that would link them.",
+            icon=":material/link_off:",
+        )
+    return apart
+
+
+def pick_group(ratings: Ratings, item: str, rows: pd.DataFrame) -> pd.DataFrame:
+    """The rows of one group, so that no chart ranks raters who cannot be compared."""
+    if not warn_of_groups(ratings, item):
+        return rows
+    linked = linked_groups(ratings, item)
+    groups = {f"Group {row.group} ({row.raters:,} raters)": rows["group"] == row.group for row in linked.itertuples()}
+    if (alone := ~rows["group"].isin(linked["group"]) & (rows["n"] > 0)).any():
+        groups["Linked to no other person"] = alone
+    return rows[groups[widgets.pick("Group", groups, key="rater_group")]]
+
+
+def targets_button(label: str, shares: dict[str, str], counts: dict[str, str] | None = None, note: str = "") -> None:
+    """`shares` and `counts` give a label for each setting. An empty box leaves a target at its default."""
+    settings, changes = session.settings(), dict[str, float | None]()
+    with st.popover(label, icon=":material/tune:"), st.form(label, border=False):
+        for name, text in shares.items():
+            share = getattr(settings, name)
+            percent = _box(f"{text} (%)", None if share is None else round(100 * share, 6), 100.0)
+            changes[name] = None if percent is None else round(percent / 100, 8)
+        for name, text in (counts or {}).items():
+            count = _box(text, getattr(settings, name), None)
+            changes[name] = None if count is None else round(count)
+        st.caption(note)
+        with st.container(horizontal=True):
+            apply, reset = st.form_submit_button("Apply", type="primary"), st.form_submit_button("Use the defaults")
+    if apply or reset:
+        session.set_settings(settings.replace(**(changes if apply else dict.fromkeys(changes))))
+        st.rerun()
+
+
+def _box(label: str, value: float | None, most: float | None) -> float | None:
+    start = None if value is None else float(value)
+    return st.number_input(label, 0.0, most, start, step=1.0, format="%g", placeholder="Default")

@@ -1,0 +1,158 @@
+"""The parts of the Drift page. A rater's own charts also stand on their page."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+import streamlit as st
+
+import hrm_engine
+from dashboard import session, widgets
+from dashboard.charts import drift as charts
+from dashboard.parts.review_log import action_marks
+from dashboard.parts.spans import window_periods
+from dashboard.text import counted, natural_order, plain
+from hrm_engine.drift.teams import team_summary, team_trends
+from hrm_engine.drift.trends import rater_trends, raters_by_change
+from hrm_engine.drift.validity import pool_trends
+from hrm_engine.drift.window import Drift
+from hrm_engine.monitoring.today import rater_teams
+
+MAPPED_RATERS = 40
+CHARTED_TEAMS = 7
+NOT_COMPARED = (
+    "Following a rater takes enough second reads, shared with several human colleagues, or validity papers, "
+    "and at least three such raters on the same day."
+)
+
+
+def flagged(review: hrm_engine.Review, item: str) -> None:
+    flags, trends = review.flags, session.cached(rater_trends, review.drift, item)
+    flags = flags[(flags["effect"] == "drift") & (flags["item"] == item)].sort_values("points", ascending=False)
+    followed = trends.dropna(subset="leniency")["rater"].value_counts().gt(1).sum()
+    if missed := trends["rater"].nunique() - followed:
+        widgets.cannot_show(f"{counted(missed, 'rater')} cannot be followed over time. {NOT_COMPARED}")
+    if len(flags):
+        columns = {"rater": "Rater", "points": widgets.number("Points"), "probability": widgets.probability("How sure")}
+        columns["advice"] = widgets.sentence("What changed, and what to do")
+        widgets.table(flags, columns, key="drift_flags", alt="Raters who have changed", ranked=True, lines=2)
+    elif followed:
+        st.success("No rater has a drift flag on this item.", icon=":material/check:")
+
+
+def all_raters(drift: Drift, item: str) -> None:
+    trends = session.cached(rater_trends, drift, item)
+    if trends["leniency"].isna().all():
+        return
+    ranked = session.cached(raters_by_change, drift, item)
+    st.subheader(f"Leniency, {drift.periods.unit} by {drift.periods.unit}", anchor=False)
+    shown = ranked[:MAPPED_RATERS]
+    which = f" These are the {len(shown)} of {len(ranked):,} least steady." if shown != ranked else ""
+    widgets.chart(
+        session.cached(charts.leniency_map, trends, drift.periods.labels, drift.step(item), shown),
+        key="drift",
+        alt="Each rater's leniency in each period",
+        how="Each cell compares a rater with colleagues at the same time. One cell is often luck: look for a row "
+        f"that changes colour and stays so. Click a cell to open the rater.{which}",
+        rows=trends,
+        raters=True,
+    )
+    rater = widgets.pick("One rater, with intervals", ranked, key=f"drift_rater_{item}")
+    _rater_charts(drift, item, rater)
+
+
+def rater_over_time(rater: str, item: str) -> None:
+    """Nothing is drawn where the ratings have no times."""
+    if window_periods() is None:
+        return
+    drift = session.require_review(whole=True).drift
+    if item in drift.items and rater in drift.raters(item):
+        st.subheader("Over time", anchor=False)
+        _rater_charts(drift, item, rater)
+
+
+def _rater_charts(drift: Drift, item: str, rater: str) -> None:
+    trends, labels = session.cached(rater_trends, drift, item), drift.periods.labels
+    rows, marks = trends[trends["rater"] == rater], action_marks(rater, item, drift.periods)
+    if rows["leniency"].isna().all():
+        widgets.cannot_show(NOT_COMPARED)
+        return
+    left, right = st.columns(2)
+    with left:
+        how = "**Leniency.** Zero is colleagues at the same time. Bars are 95% intervals."
+        figure = charts.leniency_over_time(rows, labels, drift.step(item), marks)
+        widgets.chart(figure, key="leniency_over_time", alt="The rater's leniency in each period", how=how)
+    with right:
+        if rows["d"].isna().all():
+            widgets.cannot_show(f"Precision needs five or more second reads per {drift.periods.unit}.")
+        else:
+            how = "**Precision:** how well they tell score levels apart. The dotted line is the middle rater."
+            figure = charts.precision_over_time(rows, labels, trends["d"].median(), marks)
+            widgets.chart(figure, key="precision_over_time", alt="The rater's precision in each period", how=how)
+    widgets.download(rows, "over_time", label="Download the table behind both")
+
+
+def teams(review: hrm_engine.Review, item: str) -> None:
+    summary = session.cached(_item_teams, review, item)
+    if summary.empty:
+        widgets.cannot_show("These ratings name no teams. Add a column called team to see them side by side.")
+        return
+    counts = {
+        "raters": "Raters",
+        "n": "Ratings",
+        "flagged": "Flagged",
+        "drifting": "For drift",
+        "too_few": "Too few ratings",
+    }
+    columns = {"team": "Team"} | {name: widgets.number(label, 0) for name, label in counts.items()}
+    columns |= {"leniency": widgets.number("Middle rater's leniency", signed=True)}
+    columns |= {"d": widgets.number("Middle rater's precision", 1)}
+    widgets.table(summary, columns, key="teams", alt="Flags, leniency and precision by team")
+    if item in review.drift.items:
+        _teams_over_time(review.drift, item, natural_order(summary["team"]))
+
+
+def _item_teams(review: hrm_engine.Review, item: str) -> pd.DataFrame:
+    raters, flags = (table[table["item"] == item] for table in (review.raters, review.flags))
+    return team_summary(rater_teams(review.fit.ratings), raters, flags)
+
+
+def _teams_over_time(drift: Drift, item: str, names: Sequence[str]) -> None:
+    trends = session.cached(team_trends, drift, item)
+    if trends["leniency"].isna().all():
+        widgets.cannot_show(
+            "Teams can be compared over time only if they second-read each other or score validity papers."
+        )
+        return
+    if len(names) > CHARTED_TEAMS:
+        names = st.multiselect("Teams to draw", names, names[:CHARTED_TEAMS], max_selections=CHARTED_TEAMS)
+    if names:
+        widgets.chart(
+            charts.teams_over_time(trends[trends["team"].isin(names)], drift.periods.labels, drift.step(item)),
+            key="teams_over_time",
+            alt="Each team's leniency in each period",
+            how="The mean leniency of a team's raters against the whole pool at the same time, with 95% intervals.",
+            rows=trends,
+        )
+
+
+def pool(drift: Drift, item: str) -> None:
+    trends = session.cached(pool_trends, drift)
+    rows = trends[trends["item"] == item]
+    if rows.empty:
+        widgets.cannot_show(
+            "If everyone drifts together, that looks just like a change in the examinees. Only validity papers, "
+            "whose true scores are known, can tell the two apart, and this item has none with a time."
+        )
+        return
+    widgets.chart(
+        charts.leniency_over_time(rows, drift.periods.labels, drift.step(item)),
+        key="pool_over_time",
+        alt="The pool's scores on validity papers, less the true scores, in each period",
+        how="The whole pool's scores on validity papers. Zero is the true score. Bars are 95% intervals.",
+        rows=rows,
+    )
+
+
+def pool_warnings(review: hrm_engine.Review) -> None:
+    for finding in review.findings[review.findings["kind"] == "pool_drift"].itertuples():
+        st.warning(plain(f"{finding.item}: {finding.text}"), icon=":material/groups:")

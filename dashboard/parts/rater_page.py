@@ -1,0 +1,174 @@
+"""The parts of a rater's page, and the button for their printable sheet."""
+
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from dashboard import session, widgets
+from dashboard.charts.rater import perception_chart, score_chart
+from dashboard.paths import page_path
+from dashboard.reports import briefing
+from dashboard.reports.sheets import file_names, sheet_pages, sheets_html
+from dashboard.text import natural_order, plain
+from hrm_engine import Review
+from hrm_engine.monitoring import profile
+from hrm_engine.monitoring.advice import EFFECT_NAMES
+from hrm_engine.monitoring.lab import real_rater
+from hrm_engine.monitoring.standing import gap_sentence, more_sentence, standing
+
+GAP_COLUMNS = {
+    "compared": widgets.number("Shared", 0, help="Responses that another person also read."),
+    "gap": widgets.number("Gap to co-readers", signed=True, help="In score points; above zero is higher than them."),
+    "gap_low": widgets.number("From", signed=True, help="The lower end of the gap's 95% interval."),
+    "gap_high": widgets.number("To", signed=True, help="The upper end of the gap's 95% interval."),
+}
+PERCEPTION_HOW = (
+    "Each hill is how responses of one true level look to this rater: the less they overlap, the more precise the "
+    "rater. The solid lines cut them into the scores shown on top. A line left of the dashed one gives the higher "
+    "score too easily."
+)
+_AGREEMENT = {"exact": "Same score", "adjacent": "Within a point", "high": "Higher than them", "low": "Lower than them"}
+_BADGES = {"lenient": "orange", "severe": "orange", "blurred": "orange", "unclear": "gray", "ok": "blue"}
+
+
+def standings(review: Review) -> pd.DataFrame:
+    return session.cached(standing, review)
+
+
+def pick_rater(people: pd.DataFrame) -> str:
+    """The rater in the address, or else the first on today's list. The choice goes back into the address."""
+    names, asked = session.cached(natural_order, people["rater"].array), st.query_params.get("rater")
+    known = asked in names
+    st.session_state["shown_rater"] = asked if known else people["rater"].iloc[0]
+    chosen = st.selectbox(
+        "Rater",
+        names,
+        key="shown_rater",
+        width=240,
+        on_change=lambda: st.query_params.update(rater=st.session_state["shown_rater"]),
+    )
+    if asked is not None and not known:
+        st.toast("That rater has no independent ratings here, so this is the first rater on today's list.")
+    if asked != chosen:
+        st.query_params["rater"] = chosen
+    return chosen
+
+
+def sheet_button(review: Review, rater: str, **look: Any) -> None:
+    if st.button("Print sheet", icon=":material/print:", **look):
+        _sheet_dialog(review, rater)
+
+
+@st.dialog("Feedback sheet", width="large")
+def _sheet_dialog(review: Review, rater: str) -> None:
+    page = sheets_html(sheet_pages(review, standings(review), rater).values(), title=rater)
+    st.iframe(page, height=560, alt="The rater's one-page sheet")
+    name = file_names([rater])[rater]
+    st.download_button("Download the sheet", page, name, "text/html", on_click="ignore", icon=":material/download:")
+
+
+def verdict(concerns: pd.DataFrame, rows: pd.DataFrame) -> None:
+    """What is flagged on any item, from `Today.concerns` and the rater's rows of `standing`."""
+    for concern in concerns.itertuples():
+        where = f" {plain(briefing.on_items(concern))}" * (len(rows) > 1)
+        lines = [
+            f":orange[:material/flag: **{concern.headline}**]{where} :gray-badge[{EFFECT_NAMES[concern.effect]}]",
+            f"{plain(concern.seen)} :gray[{briefing.size(concern)}]",
+            f"**To do:** {plain(concern.action)}",
+        ]
+        st.container(border=True).markdown("  \n".join(lines))
+    if (rows["status"] == "ok").all():
+        st.success("No flag: nothing in this rater's scoring calls for action.", icon=":material/check_circle:")
+
+
+def undecided(row: pd.Series) -> None:
+    parts = [row["note"], gap_sentence(*row[["gap", "gap_low", "gap_high", "compared"]]), more_sentence(row["more"])]
+    st.info(plain(" ".join(parts)), title="Not yet certain", icon=":material/hourglass_empty:")
+
+
+def charts(review: Review, row: pd.Series) -> None:
+    scores = session.cached(profile.score_table, review, row["rater"])
+    scores, real = scores[scores["item"] == row["item"]], real_rater(review, row["item"], row["rater"])
+    left, right = st.columns(2, gap="medium")
+    with left:
+        widgets.section("The scores they give")
+        how = (
+            "Beside what the typical rater would have given to the same responses."
+            * scores["typical"].notna().any().item()
+        )
+        if len(scores):
+            widgets.chart(score_chart(scores), key="rater_scores", alt="Share of each score", how=how, rows=scores)
+    with right:
+        widgets.section("Where they draw the lines")
+        if real is None or row["shared"] < review.settings.least_shared:
+            widgets.cannot_show(f"There is too little to draw this from. {row['note']}")
+            return
+        view, usual = real[0].perception(real[1]), real[0].perception(real[0].typical)
+        how = f"{PERCEPTION_HOW} Precision d is {view.d:.1f}; the typical rater's is {usual.d:.1f}."
+        widgets.chart(perception_chart(view), key="rater_lines", alt="The rater's boundaries", how=how)
+        if st.button("Try changes in the lab", icon=":material/science:", type="tertiary"):
+            st.session_state.update(lab_source="A real rater", lab_item=row["item"], lab_rater=row["rater"])
+            st.switch_page(page_path("lab"))
+
+
+def boundaries(review: Review, row: pd.Series) -> None:
+    rows = session.cached(profile.boundary_table, review, row["rater"])
+    rows = rows[rows["item"] == row["item"]]
+    if rows.empty:
+        return
+    widgets.section("Boundary by boundary", "Sound colleagues disagree too, so each line says what is usual.")
+    with st.container(gap="xsmall"):
+        for line in rows.itertuples():
+            with st.container(horizontal=True, wrap=False):
+                badge = f":{_BADGES[line.verdict]}-badge[{profile.VERDICTS[line.verdict]}]"
+                st.markdown(f"**{plain(line.boundary)}** &nbsp; {badge}", width=190)
+                st.markdown(plain(line.text), width="stretch")
+
+
+def agreement(row: pd.Series) -> None:
+    shares = {label: (row[name], row[f"group_{name}"]) for name, label in _AGREEMENT.items() if row["compared"]}
+    if pd.notna(row["validity"]):
+        shares["Right on validity papers"] = row["validity"], row["group_validity"]
+    if not shares:
+        return
+    widgets.section("Agreement", gap_sentence(*row[["gap", "gap_low", "gap_high", "compared"]]))
+    for column, (label, (own, usual)) in zip(st.columns(len(shares)), shares.items(), strict=True):
+        others = f"colleagues: {usual:.0%}" if pd.notna(usual) else None
+        column.metric(label, f"{own:.0%}", others, "off", delta_arrow="off", border=True)
+
+
+def backreading(review: Review, row: pd.Series) -> None:
+    rows = session.cached(profile.backreading, review, row["rater"], row["item"])
+    lead = "Their scores that are likeliest to be a point or more off. The fair score is the typical rater's."
+    lead += f" {plain(briefing.in_numbers([review.fit.ratings.scales[row['item']]]))}"
+    widgets.section("Worth backreading", lead if len(rows) else "None of their scores stands out.")
+    columns = {
+        "examinee": "Response",
+        "score": st.column_config.NumberColumn("Their score"),
+        "others": widgets.number("Other readers", 1, help="The mean of the other people's scores."),
+        "fair_score": widgets.number("Fair score", 1),
+        "chance": chance_column(),
+    }
+    if len(rows):
+        widgets.table(rows, columns, key="backreading", alt="Responses worth backreading", ranked=True)
+
+
+def chance_column() -> Any:
+    meaning = "The chance that the score is a point or more from what the response deserves."
+    return widgets.probability("Chance it is wrong") | {"help": meaning, "width": 170}
+
+
+def all_items(rows: pd.DataFrame) -> None:
+    widgets.section("All their items")
+    columns = {
+        "item": "Item",
+        "verdict": "Verdict",
+        "n": widgets.number("Scores", 0),
+        "leniency": widgets.number("Against typical", signed=True, help="Score points above the typical rater."),
+        "compared": GAP_COLUMNS["compared"],
+        "gap": GAP_COLUMNS["gap"],
+        "exact": widgets.percent("Same score"),
+        "adjacent": widgets.percent("Within a point"),
+    }
+    widgets.table(rows, columns, key="rater_items", alt="The rater on each item", ranked=True)

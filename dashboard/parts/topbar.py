@@ -1,0 +1,88 @@
+"""The strip above every page: which ratings are open, whether the fit converged, and the switch that hides names."""
+
+import streamlit as st
+
+from dashboard import session
+from dashboard.parts import spans
+from dashboard.paths import page_path
+from dashboard.reports.privacy import aliases
+from dashboard.text import counted, plain
+from hrm_engine.ratings import Ratings, receipt
+
+_PUT_BACK = "put_switch_back"
+
+
+def draw() -> None:
+    if st.session_state.pop(_PUT_BACK, False):
+        st.session_state[session.HIDE_NAMES] = True
+    hidden = st.toggle(
+        "Hide names",
+        key=session.HIDE_NAMES,
+        bind="query-params",
+        on_change=lambda: _switch(st.session_state[session.HIDE_NAMES]),
+        help="For a projector: aliases replace the names of raters, teams and examinees, in exports too.",
+    )
+    if hidden and not session.names_hidden():  # by the address, as after a reload
+        _switch(True)
+    elif session.names_hidden() and not hidden:  # by an address from before the click
+        st.session_state[_PUT_BACK] = True
+        st.rerun()
+    _rename_in_address()
+
+
+def _switch(hidden: bool) -> None:
+    """Forget every choice that may hold a name."""
+    session.workspace().change(session.settings(), hidden)
+    if session.finished("read") is not None:  # otherwise nothing has been shown yet
+        session.forget_widgets()
+
+
+def _rename_in_address() -> None:
+    """Stay with the same rater when the address has their other name."""
+    ratings, rater = session.finished("read"), st.query_params.get("rater")
+    if ratings is None or rater is None or (not session.names_hidden() and rater in ratings.labels("rater")):
+        return
+    alias = session.cached(aliases, ratings, "rater")
+    other = alias[alias.index == rater] if session.names_hidden() else alias.index[alias == rater]
+    for name in other:
+        st.query_params["rater"] = name
+
+
+_WHOLE_WINDOW_PAGES = ("", "drift", "project", "file", "settings")
+_CONVERGED = ":green[:material/check:] Fit converged"
+_NOT_CONVERGED = ":orange[:material/warning: **The fit did not converge: treat the results with care**]"
+
+
+class TopBar:
+    def __init__(self, page: str) -> None:
+        """Draw the switch, and keep room for what `describe` will say."""
+        with st.container(horizontal=True, wrap=False, vertical_alignment="center", gap="medium", key="topbar"):
+            self._facts = st.container(width="stretch").empty()
+            self._doubts = st.container(width="content").empty()
+            self._span = st.container(width="content")
+            draw()
+        self._needs_span = page not in _WHOLE_WINDOW_PAGES
+
+    def describe(self) -> None:
+        """Say what is known so far. Call it again after the page, which may have read or fitted the ratings."""
+        source, ratings = session.source(), session.finished("read")
+        if source is None:
+            return
+        facts = ["**Names hidden**" if session.names_hidden() else f"**{plain(source.name)}**"]
+        if ratings is not None:
+            facts.append(counted(len(ratings), "rating"))
+            facts += [counted(len(ratings.labels(kind)), kind) for kind in ("rater", "item")]
+            self._point_to_receipt(ratings)
+            if self._needs_span:
+                with self._span:
+                    spans.span_picker()
+                self._needs_span = False
+        if fit := session.finished("fit"):
+            facts.append(_CONVERGED if fit.converged else _NOT_CONVERGED)
+        self._facts.caption(" · ".join(facts))
+
+    def _point_to_receipt(self, ratings: Ratings) -> None:
+        left_out, doubts = len(ratings.excluded), len(session.cached(receipt, ratings).doubts)
+        words = [f"{left_out:,} left out"] * bool(left_out) + [f"{counted(doubts, 'thing')} to check"] * bool(doubts)
+        if words:
+            self._doubts.page_link(page_path("file"), label=", ".join(words), icon=":material/warning:")

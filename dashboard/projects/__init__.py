@@ -1,6 +1,0 @@
-"""Saved projects: a scoring window's exports, settings and review log in one SQLite file."""
-
-from dashboard.projects.folder import named_project, saved_projects
-from dashboard.projects.store import Note, Project, is_project
-
-__all__ = ["Note", "Project", "is_project", "named_project", "saved_projects"]

@@ -1,0 +1,74 @@
+"""The named output tables. `raterscope fit`, the pages, the report and the workbook all take them from here."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+import hrm_engine
+from dashboard.reports.privacy import in_alias_order
+from hrm_engine import Review
+from hrm_engine.monitoring.advice import EFFECT_NAMES
+
+
+class OutputTable(NamedTuple):
+    about: str
+    build: Callable[[Review], pd.DataFrame]
+
+
+TABLES = {
+    "raters": OutputTable("Each rater's precision, leniency and status, by item", lambda review: review.raters),
+    "criteria": OutputTable("Each rater's boundaries between scores", lambda review: review.criteria),
+    "flags": OutputTable("Each flag, with its size, probability and advice", lambda review: review.flags),
+    "findings": OutputTable("Findings about a whole item or the design", lambda review: review.findings),
+    "patz": OutputTable("Precision and severity under the Patz model", lambda review: review.fit.patz),
+    "items": OutputTable("Item parameters and class sizes", lambda review: review.fit.items),
+    "examinees": OutputTable("Each examinee's proficiency", lambda review: review.fit.examinees),
+    "responses": OutputTable("Each response's fair score and class probabilities", lambda review: review.responses),
+    "agreement": OutputTable(
+        "Each rater's agreement with the other human reads",
+        lambda review: hrm_engine.rater_agreement(review.fit.ratings),
+    ),
+    "excluded": OutputTable(
+        "Ratings left out, with their rows and reasons", lambda review: review.fit.ratings.excluded
+    ),
+}
+
+# The flag tables of a review, by the effects in each. The last takes whatever the others leave.
+FLAG_GROUPS = {
+    "Central tendency": ["central_tendency"],
+    "Leniency and severity": ["lenient", "severe"],
+    "Range restriction": ["range_restriction"],
+}
+FLAG_GROUPS["Other effects"] = [
+    effect for effect in EFFECT_NAMES if not any(effect in group for group in FLAG_GROUPS.values())
+]
+
+
+def output_table(review: Review, name: str, *, hidden: bool = False) -> pd.DataFrame:
+    """One of `TABLES`. Say `hidden` if the review has aliases for names, so that the rows' order gives none away."""
+    table = TABLES[name].build(review)
+    return in_alias_order(table) if hidden else table
+
+
+def flag_table(flags: pd.DataFrame, group: str) -> pd.DataFrame:
+    """The flags of one of `FLAG_GROUPS`, largest first, with each effect's plain name."""
+    chosen = flags[flags["effect"].isin(FLAG_GROUPS[group])].sort_values(["points", "rater"], ascending=[False, True])
+    return chosen.assign(effect=chosen["effect"].map(EFFECT_NAMES))
+
+
+def summary(review: Review) -> dict[str, Any]:
+    """What summary.json holds. `traits` is the choice that was made, where the setting may say auto."""
+    fit = review.fit
+    return {
+        "ratings": len(fit.ratings),
+        "excluded": len(fit.ratings.excluded),
+        "fitted": int(fit.ratings.independent.sum()),
+        "log_likelihood": fit.log_likelihood,
+        "converged": bool(fit.converged),
+        "gradient": float(fit.estimates.gradient),
+        "traits": fit.traits,
+        "flags": len(review.flags),
+        "settings": review.settings.to_dict(),
+        "version": hrm_engine.__version__,
+    }

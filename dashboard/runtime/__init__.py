@@ -1,0 +1,1 @@
+"""Jobs, waiting, the workspace, where ratings come from, and sign-in."""

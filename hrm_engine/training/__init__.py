@@ -1,0 +1,1 @@
+"""Training sessions: who qualifies, and which papers to use."""

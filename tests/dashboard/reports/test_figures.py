@@ -1,0 +1,144 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import pearsonr
+
+import hrm_engine
+from dashboard.paths import SAMPLES
+from dashboard.reports import figures
+from hrm_engine.monitoring.precision import correlation, disputed_precision
+
+PAIR = ("essay1", "essay2")
+
+
+def reviewed(source, **options):
+    review = hrm_engine.monitor(hrm_engine.fit(hrm_engine.read_ratings(source), **options))
+    return review, figures.rater_rows(review, review.fit.patz)
+
+
+@pytest.fixture(scope="module")
+def paper():
+    return reviewed(SAMPLES / "paper_design.csv")
+
+
+@pytest.fixture(scope="module")
+def room():
+    return pd.read_csv(SAMPLES / "training_room.csv")
+
+
+def marks(figure, *symbols):
+    """Every point that is drawn with one of these symbols."""
+    traces = [trace for trace in figure.data if trace.type != "bar" and trace.marker.symbol in symbols]
+    rows = [
+        (t.yaxis, t.marker.symbol, data[0], x, y)
+        for t in traces
+        for data, x, y in zip(t.customdata, t.x, t.y, strict=True)
+    ]
+    return pd.DataFrame(rows, columns=["panel", "symbol", "rater", "x", "y"])
+
+
+def heights(figure, name):
+    """The height of each horizontal line of this name, provided that both its ends are drawn."""
+    (trace,) = [trace for trace in figure.data if trace.name == name]
+    assert np.isfinite(trace.x[0::3]).all() and (trace.x[1::3] > trace.x[0::3]).all()
+    return trace.y[0::3]
+
+
+def test_figure_4_counts_every_rater_and_marks_the_means(paper):
+    review, rows = paper
+    drawn = figures.figure4(review, rows, PAIR)
+    assert [trace.y.sum() for trace in drawn.figure.data if trace.type == "bar"] == [34, 33]
+    means = [trace.x[0] for trace in drawn.figure.data if trace.name == "Mean"]
+    np.testing.assert_allclose(means, review.raters.groupby("item")["d"].mean())
+    assert "pooled" in drawn.text
+
+
+def test_figure_4_does_not_say_pooled_under_another_prior(room):
+    assert "pooled" not in figures.figure4(*reviewed(room, prior="paper"), ["essay"]).text
+
+
+def test_figure_5_marks_a_low_tau_only_beside_a_sound_d():
+    raters = pd.DataFrame({"item": "a", "engine": False, "low_precision": False, "d": np.linspace(2, 5, 30)})
+    raters["tau"] = raters["d"] / 2
+    raters.loc[[15, 20], "tau"] = 0.5
+    raters.loc[20, "low_precision"] = True
+    assert raters.index[disputed_precision(raters)].tolist() == [15]
+
+
+def test_figure_5_fills_the_marked_raters(paper):
+    rows = paper[1].copy()
+    best = rows[rows["item"] == "essay2"]["d"].idxmax()
+    rows.loc[best, "tau"] = 0.1
+    drawn = figures.figure5(rows, ["essay2"])
+    assert rows.loc[best, "rater"] in marks(drawn.figure, "circle")["rater"].tolist()
+    assert len(marks(drawn.figure, "circle")) == drawn.rows["disputed"].sum()
+    assert len(marks(drawn.figure, "circle", "circle-open")) == 33
+
+
+def test_figure_6_has_the_lines_circles_and_triangles(paper):
+    review, rows = paper
+    figure = figures.figure6(review, rows, "essay2").figure
+    criteria = review.criteria[review.criteria["item"] == "essay2"]
+    np.testing.assert_allclose(heights(figure, "Intersection line"), [0.125, 0.375, 0.625, 0.875])
+    np.testing.assert_allclose(heights(figure, "Typical rater"), criteria["typical"][:4])
+
+    circles = marks(figure, "circle", "circle-open", "circle-open-dot")
+    np.testing.assert_allclose(np.sort(circles["y"]), np.sort(criteria.loc[criteria["drawn"], "relative"]))
+    assert set(circles.query("symbol == 'circle'")["rater"]) == set(review.flags.query("item == 'essay2'")["rater"])
+    assert (circles["rater"] == "53").sum() == 3  # who never gave a 1
+
+    triangles = marks(figure, "triangle-down", "triangle-down-open").set_index("rater")["y"]
+    phi = review.fit.patz.query("item == 'essay2'").set_index("rater")["phi"]
+    np.testing.assert_allclose(triangles[phi.index], phi - 0.5)
+    assert [trace.y[0] for trace in figure.data if trace.line.dash == "dot"] == [-0.5]
+    assert [figure.layout.xaxis.ticktext[int(x)] for x in circles["x"]] == circles["rater"].tolist()
+
+
+def test_figure_6_is_drawn_before_the_patz_fit(paper):
+    figure = figures.figure6(paper[0], figures.rater_rows(paper[0], None), "essay1").figure
+    assert marks(figure, "triangle-down", "triangle-down-open").empty and len(marks(figure, "circle-open"))
+
+
+def test_figure_7_states_r_p_and_n_for_both_measures(paper):
+    drawn = figures.figure7(paper[1], PAIR)
+    for note, measure in zip(drawn.figure.layout.annotations, ("d", "tau"), strict=True):
+        wide = paper[1].pivot(index="rater", columns="item", values=measure).dropna()
+        r, p = pearsonr(wide["essay1"], wide["essay2"])
+        assert correlation(wide["essay1"], wide["essay2"]) == pytest.approx((r, p, 13))
+        assert f"r = {r:.2f}" in note.text and "n = 13" in note.text
+
+
+def test_a_correlation_needs_three_pairs_that_vary():
+    assert np.isnan(correlation(pd.Series([1, 2, np.nan]), pd.Series([1, 2, 3])).r)
+    assert np.isnan(correlation(pd.Series([1, 1, 1]), pd.Series([1, 2, 3])).r)
+
+
+def test_figure_8_stacks_the_shared_raters_in_one_order(paper):
+    review, rows = paper
+    order = figures.ordered_raters(rows, PAIR, "Leniency")
+    triangles = marks(figures.figure8(review, rows, PAIR, order).figure, "triangle-down", "triangle-down-open")
+    assert len(order) == 13
+    assert [panel.sort_values("x")["rater"].tolist() for _, panel in triangles.groupby("panel")] == [order, order]
+
+
+def test_a_figure_that_the_data_cannot_support_says_why(room):
+    review, rows = reviewed(room)
+    assert "only one" in figures.figure7(rows, figures.best_pair(rows)).text
+
+    review, rows = reviewed(room.assign(item=np.where(room["rater"].isin(["R1", "R2", "R3", "R4"]), "a", "b")))
+    apart = figures.figure8(review, rows, figures.best_pair(rows))
+    assert apart.figure is None and "both a and b" in apart.text
+
+    review, rows = reviewed(room.groupby("examinee").sample(1, random_state=0))
+    for drawn in (
+        figures.figure4(review, rows, ["essay"]),
+        figures.figure5(rows, ["essay"]),
+        figures.figure6(review, rows, "essay"),
+    ):
+        assert drawn.figure is None and "Nobody else scored" in drawn.text
+
+
+def test_names_are_text_in_a_chart(room):
+    figure = figures.figure6(*reviewed(room.replace({"R1": "<b>x</b>", "essay": "<i>e</i>"})), "<i>e</i>").figure
+    assert "&lt;b&gt;x&lt;/b&gt;" in figure.layout.xaxis.ticktext
+    assert "<i>" not in figure.layout.annotations[0].text
