@@ -14,9 +14,9 @@ import hrm_engine
 from dashboard.paths import page_path
 from dashboard.reports.privacy import aliases, hide_names
 from dashboard.runtime import waiting
-from dashboard.runtime.jobs import Progress
 from dashboard.runtime.sources import Source
 from dashboard.runtime.workspace import Workspace, call_key
+from hrm_engine.model.stages import Progress
 from hrm_engine.ratings.periods import span
 from hrm_engine.ratings.record import Ratings
 from hrm_engine.settings import Settings
@@ -151,7 +151,7 @@ def require_review(*, whole: bool = False) -> hrm_engine.Review:
     fit, ratings = _require_fit(whole), require_ratings(whole=whole)
 
     def work(_: Progress) -> hrm_engine.Review:
-        return hrm_engine.monitor(replace(fit, ratings=ratings, settings=ratings.settings))
+        return hrm_engine.monitor(replace(fit, ratings=ratings))
 
     step = ("review", names_hidden(), bool(_last(whole)))
     return _await(step, (fit, ratings), work, "Comparing each rater with the typical rater")

@@ -29,8 +29,7 @@ def run(arguments: argparse.Namespace) -> None:
     given = {"cut_scores": arguments.cut, "total_items": arguments.total}
     fit = hrm_engine.fit(ratings, **{name: value for name, value in given.items() if value})
     if arguments.hide_names:
-        hidden = hide_names(replace(fit.ratings, settings=fit.settings))
-        fit = replace(fit, ratings=hidden, settings=hidden.settings)
+        fit = replace(fit, ratings=hide_names(fit.ratings))
     review = hrm_engine.monitor(fit)
     files = Exports(review, ", ".join(path.name for path in arguments.paths), arguments.hide_names).files()
     earlier = set((arguments.out / SHEETS).glob("*.html"))

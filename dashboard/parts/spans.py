@@ -6,9 +6,9 @@ import streamlit as st
 import hrm_engine
 from dashboard import session
 from dashboard.runtime import waiting
-from dashboard.runtime.jobs import Progress
 from hrm_engine.drift.window import list_changes
 from hrm_engine.errors import InputError
+from hrm_engine.model.stages import Progress
 from hrm_engine.ratings import Ratings
 from hrm_engine.ratings.periods import Periods, find_periods, span
 

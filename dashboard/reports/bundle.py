@@ -12,8 +12,8 @@ from dashboard.reports.contents import review_tables
 from dashboard.reports.report import report_html
 from dashboard.reports.sheets import file_names, sheet_pages, sheets_html
 from dashboard.reports.spreadsheet import workbook_bytes
-from dashboard.runtime.jobs import Progress
 from hrm_engine import Review
+from hrm_engine.model.stages import Progress
 from hrm_engine.monitoring.standing import standing
 
 REPORT, WORKBOOK, TO_PRINT, SHEETS = "report.html", "tables.xlsx", "flagged_sheets.html", "sheets"

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-Progress = Callable[[float, str], None]
+from hrm_engine.model.stages import Progress
 
 
 class Cancelled(Exception):

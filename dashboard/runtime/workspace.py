@@ -6,8 +6,9 @@ from collections.abc import Callable, Hashable
 from dataclasses import fields
 from typing import Any
 
-from dashboard.runtime.jobs import Job, Progress
+from dashboard.runtime.jobs import Job
 from dashboard.runtime.sources import Source
+from hrm_engine.model.stages import Progress
 from hrm_engine.settings import Settings
 
 KEPT_RESULTS = 48  # derived tables and figures; the least recently used goes first

@@ -14,7 +14,6 @@ from hrm_engine.model.estimates import Estimates
 from hrm_engine.model.panels import Panels, make_panels
 from hrm_engine.model.recipe import RaterRecipe, patz_raters, sdt_raters
 from hrm_engine.model.stages import Progress, estimate
-from hrm_engine.ratings import rescaled
 from hrm_engine.ratings.record import Ratings
 from hrm_engine.settings import Settings
 
@@ -49,9 +48,12 @@ class Fit:
     """A fitted HRM-SDT. `estimates` holds only codes, so replacing `ratings` with a renamed copy renames everyone."""
 
     ratings: Ratings
-    settings: Settings
     estimates: Estimates
     on_demand: dict[str, Estimates] = field(default_factory=dict, repr=False)  # shared with renamed copies
+
+    @property
+    def settings(self) -> Settings:
+        return self.ratings.settings
 
     @property
     def log_likelihood(self) -> float:
@@ -108,11 +110,10 @@ def fit(ratings: Ratings, settings: Settings | None = None, *, progress: Progres
     `progress(share, text)` is called at every step, and an exception raised in it cancels the fit.
     Unequal distances have no pooled prior, so they take the paper's in its place.
     """
-    settings = (settings or ratings.settings).replace(**options)
+    settings = ratings.settings.for_stage("fit", settings, **options)
     if settings.distances == "unequal" and settings.prior == "pooled":
         settings = settings.replace(prior="paper")
-    ratings = rescaled(ratings, settings)
-    return Fit(ratings, settings, fit_raters(ratings, settings, sdt_raters, progress))
+    return Fit(ratings.under(settings), fit_raters(ratings, settings, sdt_raters, progress))
 
 
 def fit_raters(

@@ -1,6 +1,6 @@
 """`monitor`, and the `Review` that it returns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -28,13 +28,16 @@ class Review:
     """The verdict on each rater and item. docs/flags.md describes the tables' columns."""
 
     fit: Fit
-    settings: Settings
     panels: list[PanelComparison]  # the arrays behind the tables: each item's humans, then its engines
     drift: Drift
     raters: pd.DataFrame
     criteria: pd.DataFrame
     flags: pd.DataFrame
     findings: pd.DataFrame
+
+    @property
+    def settings(self) -> Settings:
+        return self.fit.settings
 
     @cached_property
     def items(self) -> dict[str, ItemComparison]:
@@ -57,7 +60,9 @@ class Review:
 
 def monitor(fit: Fit, settings: Settings | None = None, **options: Any) -> Review:
     """Compare each rater with the typical rater. `options` are flag rules from `Settings`, and override `settings`."""
-    rules, ratings = (settings or fit.settings).replace(**options | {"prior": fit.settings.prior}), fit.ratings
+    rules = fit.settings.for_stage("monitor", settings, **options)
+    ratings = fit.ratings.under(rules)
+    fit = replace(fit, ratings=ratings)
     if fit.settings.distances == "unequal":
         raise InputError(
             "Unequal distances serve only to compare fit: their criteria have no common scale, so they give no flags "
@@ -88,7 +93,7 @@ def monitor(fit: Fit, settings: Settings | None = None, **options: Any) -> Revie
     found = pd.DataFrame([(item, *finding) for item, finding in findings], columns=["item", *Finding._fields])
     found = pd.concat([found.astype(Finding.__annotations__), pool_findings(drift)], ignore_index=True)
     found = found[["item", "kind", "estimate", "low", "high", "text"]]
-    return Review(fit, rules, panels, drift, raters, fit.labelled(criteria), flag_table, found)
+    return Review(fit, panels, drift, raters, fit.labelled(criteria), flag_table, found)
 
 
 def _among(rows: pd.DataFrame, others: pd.DataFrame) -> np.ndarray:

@@ -11,7 +11,6 @@ from hrm_engine.errors import InputError
 from hrm_engine.model.fitting import examinee_table, human_panels, labelled, no_progress, one_blas_thread
 from hrm_engine.model.stages import Progress
 from hrm_engine.psychometrics.facets_model import FacetsModel, Values, maximise_facets
-from hrm_engine.ratings import rescaled
 from hrm_engine.ratings.record import Ratings
 from hrm_engine.settings import Settings
 
@@ -60,8 +59,8 @@ def fit_facets(
     ratings: Ratings, settings: Settings | None = None, *, progress: Progress | None = None, **options: Any
 ) -> Facets:
     """Fit the many-facet Rasch model by marginal maximum likelihood. The arguments are those of `fit`."""
-    settings, report = (settings or ratings.settings).replace(classes=None, **options), progress or no_progress
-    ratings = rescaled(ratings, settings)
+    settings = ratings.settings.for_stage("fit", settings, **options).replace(classes=None)
+    report = progress or no_progress
     raters, panels = len(ratings.labels("rater")), human_panels(ratings, settings)
     if not any(len(panel.reads.person) for panel in panels.humans):
         raise InputError("The facets model needs examinees' responses, and these ratings are all of validity papers.")

@@ -6,7 +6,6 @@ from hrm_engine.ratings.reader.reading import Tidy, read_ratings, read_tidy
 from hrm_engine.ratings.reader.sources import Upload
 from hrm_engine.ratings.receipt import receipt
 from hrm_engine.ratings.record import Ratings, Scale
-from hrm_engine.ratings.rescale import rescaled
 
 __all__ = [
     "TIDY_COLUMNS",
@@ -19,5 +18,4 @@ __all__ = [
     "read_ratings",
     "read_tidy",
     "receipt",
-    "rescaled",
 ]

@@ -1,7 +1,8 @@
 """`Ratings`: the checked ratings that everything else starts from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -55,6 +56,10 @@ class Ratings:
 
     def __len__(self) -> int:
         return len(self.table)
+
+    def under(self, settings: Settings) -> Self:
+        """The same ratings with a later stage's settings. A `Fit` and a `Review` keep none of their own."""
+        return self if settings == self.settings else replace(self, settings=settings)
 
     def codes(self, column: str) -> np.ndarray:
         """A category column as integers 0..n-1, with -1 for missing."""

@@ -3,7 +3,7 @@
 import tomllib
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import msgspec
 
@@ -12,12 +12,19 @@ from hrm_engine.settings.cuts import CutScores
 from hrm_engine.settings.drift import DriftRules
 from hrm_engine.settings.flags import FlagRules
 from hrm_engine.settings.model import ModelOptions
+from hrm_engine.settings.qualifying import Qualifying
 from hrm_engine.settings.reading import ReadingOptions
 from hrm_engine.settings.targets import Targets
 
+# What is settled by the time that a stage runs, and the call that settles it.
+_EARLIER: dict[str, dict[type, str]] = {
+    "fit": {ReadingOptions: "read_ratings"},
+    "monitor": {ReadingOptions: "read_ratings", ModelOptions: "fit"},
+}
+
 
 @dataclass(frozen=True, kw_only=True)
-class Settings(CutScores, Targets, DriftRules, FlagRules, ModelOptions, ReadingOptions):
+class Settings(CutScores, Qualifying, Targets, DriftRules, FlagRules, ModelOptions, ReadingOptions):
     """How to read a file, fit the model and raise flags. Each field is a key of the settings file."""
 
     def to_dict(self) -> dict[str, Any]:
@@ -32,6 +39,19 @@ class Settings(CutScores, Targets, DriftRules, FlagRules, ModelOptions, ReadingO
             return msgspec.convert(self.to_dict() | changes, type(self), strict=False)
         except msgspec.ValidationError as error:
             raise InputError(f"A setting has a value that cannot be used: {error}.".replace("$.", "")) from error
+
+    def for_stage(self, stage: Literal["fit", "monitor"], given: Self | None, **options: Any) -> Self:
+        """The settings of the next stage: `given`, then `options`, with the earlier stages' kept as they are here.
+
+        An earlier stage's setting that `given` leaves at its default is no change. Any change to one is refused.
+        """
+        wanted, defaults, kept = (given or self).replace(**options), type(self)(), {}
+        for group, call in _EARLIER[stage].items():
+            for name in (field.name for field in fields(group)):
+                kept[name], value = getattr(self, name), getattr(wanted, name)
+                if value != kept[name] and (name in options or value != getattr(defaults, name)):
+                    raise InputError(f"The setting '{name}' cannot change at this stage. Give it to {call}().")
+        return wanted.replace(**kept)
 
     def to_toml(self) -> str:
         """The settings file: only what differs from the defaults."""

@@ -11,7 +11,6 @@ Limit = Annotated[float, Meta(gt=0, le=10)]
 # Shares of exact agreement by the number of scores on the scale. Longer scales have no default.
 ITEM_EXACT = {2: 0.85, 3: 0.80, 4: 0.75, 5: 0.75, 6: 0.60}  # NAEP's targets for an item, not for a rater
 VALIDITY_EXACT = {2: 0.90, 3: 0.80, 4: 0.80, 5: 0.70, 6: 0.70}
-QUALIFYING_EXACT = {2: 0.90, 3: 0.80, 4: 0.70, 5: 0.70, 6: 0.70}  # NAEP's qualifying sets
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,8 +20,6 @@ class Targets:
     exact_target: Target | None = None  # with second readers; raters and teams are held to it only if it is set
     adjacent_target: Target | None = None  # within one point of second readers; no default
     validity_target: Target | None = None  # exact agreement with the true scores of validity papers
-    qualifying_target: Target | None = None  # exact agreement that passes a calibration round
-    qualifying_far_misses: Annotated[int, Meta(ge=0)] | None = None  # most scores over a point off; no default
 
     smd_cutoff: Limit = 0.15
     qwk_cutoff: Target = 0.70

@@ -10,7 +10,7 @@ from hrm_engine.classical.pairs import within_one_point
 from hrm_engine.classical.reads import ItemReads, item_reads, rated_items
 from hrm_engine.ratings.record import Ratings
 from hrm_engine.settings import Settings
-from hrm_engine.settings.targets import QUALIFYING_EXACT
+from hrm_engine.settings.qualifying import QUALIFYING_EXACT
 
 AGREED = 2 / 3  # a paper splits the room unless one score has this share of it
 LONG_SCALE_TARGET = 0.6

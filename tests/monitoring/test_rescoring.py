@@ -15,7 +15,9 @@ KEYS = ["examinee", "item"]
 
 
 def with_cuts(review, **settings):
-    return replace(review, settings=review.settings.replace(**settings))
+    return replace(
+        review, fit=replace(review.fit, ratings=review.fit.ratings.under(review.settings.replace(**settings)))
+    )
 
 
 def test_the_top_of_the_list_holds_five_times_its_share_and_beats_discrepant_pairs():

@@ -4,9 +4,8 @@ import pandas as pd
 import pytest
 
 from hrm_engine.errors import InputError
-from hrm_engine.ratings import Ambiguity, read_ratings, receipt, rescaled
+from hrm_engine.ratings import Ambiguity, receipt
 from hrm_engine.ratings.scales import parse_scale, scale_text
-from hrm_engine.settings import Settings
 
 
 def scale(ratings):
@@ -147,14 +146,3 @@ def test_a_multiple_choice_item_needs_no_rater(read, long, rows):
     ratings = read(pd.concat([long.assign(item="essay"), keyed]), multiple_choice=["q1"])
     assert rows(ratings) >= {("E1", "q1", "key", 1), ("E2", "q1", "key", 1)}
     assert scale_text(ratings.scales["q1"]) == "0-1"
-
-
-@pytest.mark.parametrize("change", [{"scale": (1, 4)}, {"scale": (0, 7)}, {"leave_out": ["R1"]}, {"codes": ["1"]}])
-def test_rescaling_equals_reading_again(long, change):
-    long.loc[:3, "score"] = ["7", "B", "2", "2"]
-    long = pd.concat([long, long.tail(2)]).assign(time="2026-03-01 10:00", team="A")
-    long.iloc[2:4, long.columns.get_loc("examinee")] = "V"
-    long["true_score"] = long["examinee"].map({"V": "2"})
-    found, expected = rescaled(read_ratings(long), Settings().replace(**change)), read_ratings(long, **change)
-    pd.testing.assert_frame_equal(found.table, expected.table)
-    assert (found.scales, left_out(found)) == (expected.scales, left_out(expected))
