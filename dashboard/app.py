@@ -27,13 +27,14 @@ def main(first_source: Source | None = None, preset: Settings | None = None) -> 
     arriving = not session.started()
     if arriving:
         _welcome(first_source, preset or Settings())
-    page = navigation.current_page(session.source() is not None)
+    page = navigation.current_page()
     bar = topbar.TopBar(page.url_path)
     opening.keep_up()
     if arriving and session.source() and not page.url_path:
         st.switch_page(navigation.landing())
     session.start_reading()
     bar.describe()
+    navigation.draw_menu(page)
     try:
         navigation.redirect(page)
         page.run()

@@ -1,5 +1,6 @@
-"""The pages, in groups: a leader's path first, the psychometrician's figures below it."""
+"""The menu: an entry for each question that a user comes with, and under it a row of views. A view is a page script."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -7,68 +8,124 @@ import streamlit as st
 
 from dashboard import session
 from dashboard.paths import page_path
+from hrm_engine import Ratings
 
 _JUST_OPENED = "just_opened"
 
 
-class Entry(NamedTuple):
+def _named(ratings: Ratings) -> bool:
+    return not ratings.anonymous
+
+
+def _timed(ratings: Ratings) -> bool:
+    return _named(ratings) and bool(ratings.table["time"].notna().any())
+
+
+class View(NamedTuple):
     name: str  # the script in pages/, and the page's address
     title: str
+    supported: Callable[[Ratings], bool] | None = _named  # None for a view that needs no ratings
+
+
+class Entry(NamedTuple):
+    title: str
     icon: str
-    needs_ratings: bool = True
+    views: list[View]
 
 
-GROUPS = {
-    "": [Entry("start", "Open ratings", "upload_file", needs_ratings=False)],
-    "Review": [
-        Entry("today", "Today", "checklist"),
-        Entry("rater", "Rater", "person"),
-        Entry("flags", "Flags", "flag"),
-        Entry("daily", "Daily table", "table"),
-        Entry("rescoring", "Rescoring", "rate_review"),
-        Entry("drift", "Drift", "timeline"),
-        Entry("exports", "Exports", "print"),
+MENU = {
+    "Who needs help?": [
+        Entry("Today", "checklist", [View("today", "Today")]),
+        Entry("Rater", "person", [View("rater", "Rater")]),
+        Entry("Flags", "flag", [View("flags", "Flags"), View("drift", "Drift", _timed), View("verdicts", "Verdicts")]),
+        Entry(
+            "Figures",
+            "monitoring",
+            [
+                View("precision", "Precision"),
+                View("criteria", "Criteria"),
+                View("both_items", "Across items", lambda ratings: _named(ratings) and len(ratings.scales) > 1),
+            ],
+        ),
+        Entry(
+            "Training",
+            "school",
+            [View("calibration", "Session", None), View("papers", "Choose papers"), View("lab", "Lab", None)],
+        ),
     ],
-    "Figures": [
-        Entry("precision", "Precision", "target"),
-        Entry("criteria", "Criteria", "straighten"),
-        Entry("both_items", "Across items", "compare_arrows"),
-        Entry("models", "Models", "function"),
+    "Are the scores sound?": [
+        Entry(
+            "Rereads",
+            "rate_review",
+            [View("rescoring", "Rescoring"), View("plan", "Plan second reads"), View("overlap", "Overlap")],
+        ),
+        Entry(
+            "Agreement",
+            "handshake",
+            [
+                View("agreement", "Agreement", lambda _: True),
+                View("daily", "Daily table", lambda _: True),
+                View("engines", "Engines", lambda ratings: bool(ratings.table["engine"].any())),
+            ],
+        ),
+        Entry(
+            "Score quality",
+            "verified",
+            [
+                View("reliability", "Reliability"),
+                View("fairness", "Fairness", lambda ratings: _named(ratings) and len(ratings.labels("group")) > 1),
+                View("facets", "Facets"),
+                View("models", "Models"),
+            ],
+        ),
+        Entry("Exports", "print", [View("exports", "Exports")]),
     ],
-    "Agreement": [
-        Entry("agreement", "Agreement", "handshake"),
-        Entry("verdicts", "Verdicts", "balance"),
-        Entry("engines", "Engines", "smart_toy"),
-        Entry("overlap", "Overlap", "hub"),
-    ],
-    "Training": [
-        Entry("lab", "Lab", "science", needs_ratings=False),
-        Entry("calibration", "Calibration", "school"),
-    ],
-    "Set-up": [
-        Entry("file", "Check the file", "fact_check"),
-        Entry("project", "Projects", "folder", needs_ratings=False),
-        Entry("settings", "Settings", "tune", needs_ratings=False),
+    "Your ratings": [
+        Entry("Open ratings", "upload_file", [View("start", "Open ratings", None), View("project", "Projects", None)]),
+        Entry("Check the file", "fact_check", [View("file", "Check the file", lambda _: True)]),
+        Entry("Settings", "tune", [View("settings", "Settings", None)]),
     ],
 }
 
 
-def current_page(has_ratings: bool) -> st.Page:
-    """Draw the menu. Pages that need ratings stay out of it until there are some, though their addresses work."""
-    menu = {
-        group: [
-            st.Page(
-                page_path(entry.name),
-                title=entry.title,
-                icon=f":material/{entry.icon}:",
-                default=entry.name == "start",
-                visibility="visible" if has_ratings or not entry.needs_ratings else "hidden",
+def current_page() -> st.Page:
+    """The page that the address names. Every view has its address, whether or not it is in the menu."""
+    pages = [
+        st.Page(page_path(view.name), title=view.title, default=view.name == "start")
+        for entries in MENU.values()
+        for entry in entries
+        for view in entry.views
+        if page_path(view.name).exists()
+    ]
+    return st.navigation(pages, position="hidden")
+
+
+def offered(ratings: Ratings | None, opened: bool) -> set[str]:
+    """The names of the views that the ratings support. Until an `opened` file has been read, few are known."""
+    views = [view for entries in MENU.values() for entry in entries for view in entry.views]
+    views = [view for view in views if page_path(view.name).exists()]
+    names = {view.name for view in views if view.supported is None or (ratings is not None and view.supported(ratings))}
+    return names | {"today", "file"} if opened and ratings is None else names
+
+
+def draw_menu(page: st.Page) -> None:
+    """The entries in the sidebar, and above the page the views of its own entry."""
+    current = page.url_path or "start"
+    names = session.cached(offered, session.finished("read"), session.source() is not None) | {current}
+    menu = st.sidebar.container(gap=None, key="menu")
+    for question, entries in MENU.items():
+        shown = [(entry, views) for entry in entries if (views := [one for one in entry.views if one.name in names])]
+        if shown:
+            menu.caption(question)
+        for entry, views in shown:
+            here = any(view.name == current for view in views)
+            menu.page_link(
+                page_path(current if here else views[0].name), label=entry.title, icon=f":material/{entry.icon}:"
             )
-            for entry in entries
-        ]
-        for group, entries in GROUPS.items()
-    }
-    return st.navigation(menu, expanded=True)
+            if here and len(views) > 1:
+                with st.container(horizontal=True, gap="xsmall", key="views"):
+                    for view in views:
+                        st.page_link(page_path(view.name), label=view.title)
 
 
 def landing() -> Path:

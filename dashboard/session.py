@@ -26,6 +26,7 @@ from hrm_engine.settings.reading import ReadingOptions
 Result = TypeVar("Result")
 HIDE_NAMES = "hide_names"  # the switch's key, and its name in the address
 _WORKSPACE = "workspace"
+_FOCUS = "focus"  # the chosen item, and the chosen rater under their real name
 _ABOUT_ONE_FILE = ("reference_raters", "classes", "cut_scores", "total_items")  # besides the reading options
 _READING = "Reading the ratings"
 
@@ -43,13 +44,15 @@ def started() -> bool:
 
 def forget_widgets() -> None:
     """Drop every choice made on a page, since any of them may hold a name."""
-    for key in set(st.session_state) - {_WORKSPACE, HIDE_NAMES}:
+    for key in set(st.session_state) - {_WORKSPACE, HIDE_NAMES, _FOCUS}:
         del st.session_state[key]
 
 
 def open_source(source: Source | None) -> None:
     """Show other ratings, or none. Settings that come with them replace the present ones."""
     space = workspace()
+    if not (source and space.source and source.name == space.source.name):
+        st.session_state.pop(_FOCUS, None)
     space.open(source, source.settings if source and source.settings else carried_over(space.preset))
 
 
@@ -83,6 +86,19 @@ def rater_aliases() -> pd.Series:
     """What each rater is called on the pages just now, by real name."""
     ratings = read_source()
     return cached(aliases, ratings, "rater") if names_hidden() else ratings.labels("rater").to_series()
+
+
+def focus(kind: Literal["item", "rater"]) -> str | None:
+    """The item or rater last chosen on any page, as the pages call them just now."""
+    name = st.session_state.get(_FOCUS, {}).get(kind)
+    return rater_aliases().get(name) if kind == "rater" and name else name
+
+
+def set_focus(kind: Literal["item", "rater"], name: str | None) -> None:
+    if kind == "rater":
+        shown = rater_aliases()
+        name = next(iter(shown.index[shown == name]), None)
+    st.session_state.setdefault(_FOCUS, {})[kind] = name
 
 
 def cached(function: Callable[..., Result], *arguments: Any, **options: Any) -> Result:

@@ -2,7 +2,7 @@
 
 import html
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -18,6 +18,7 @@ from dashboard.reports.spreadsheet import csv_bytes
 from dashboard.text import natural_order, plain
 from hrm_engine.monitoring.today import said_once
 
+_ITEM_IN_VIEW = "item_in_view"  # on this page; a click on a rater opens them on it
 _ROW_HEIGHT = 34
 _WRAPS_FROM = 62  # in lower rows Streamlit cuts text off
 _ROWS_IN_VIEW = 14
@@ -26,6 +27,7 @@ _ROWS_WHOLE = 22  # a table that is only a little longer is not worth a scroll b
 
 def heading(title: str, lead: str) -> None:
     """A page's title, and a sentence on what it is for. Both are Markdown."""
+    st.session_state.pop(_ITEM_IN_VIEW, None)
     with st.container(gap=None, key="heading"):
         st.title(title, anchor=False)
         st.caption(lead)
@@ -39,8 +41,10 @@ def section(title: str, lead: str = "") -> None:
             st.caption(lead)
 
 
-def open_rater(rater: str) -> None:
-    st.switch_page(page_path("rater"), query_params={"rater": rater})
+def open_rater(rater: str, item: str | None = None) -> None:
+    """Go to a rater's page, on the `item` or else on the one in view."""
+    item = item or st.session_state.get(_ITEM_IN_VIEW)
+    st.switch_page(page_path("rater"), query_params={"rater": rater} | ({"item": item} if item else {}))
 
 
 def number(label: str, digits: int = 2, *, signed: bool = False, help: str | None = None) -> Any:
@@ -99,7 +103,7 @@ def table(
             type="tertiary",
             alignment="left",
             key=click,
-            on_click=lambda: open_rater(str(shown["rater"].iloc[st.session_state[click].row])),
+            on_click=lambda: open_rater(*rows.filter(["rater", "item"]).iloc[st.session_state[click].row].astype(str)),
         )
     row_height = _ROW_HEIGHT if lines == 1 else max(_WRAPS_FROM, 14 + 20 * lines)
     fits = len(rows) <= _ROWS_IN_VIEW or len(rows) * lines <= _ROWS_WHOLE
@@ -215,9 +219,37 @@ def pick(label: str, options: Iterable[str], *, key: str, everything: str | None
 def pick_item(items: Iterable[str], *, everything: bool = False) -> Any:
     """The item, which stays chosen on other pages; None for all items. One item alone needs no picker."""
     names = list(items)
-    if len(names) == 1:
-        return names[0]
-    return pick("Item", names, key="items" if everything else "item", everything="All items" if everything else None)
+    item = names[0] if len(names) == 1 else _follow("item", "Item", names, "All items" if everything else None)
+    st.session_state[_ITEM_IN_VIEW] = item
+    return item
+
+
+def pick_rater(names: Iterable[str], *, label: str = "Rater", first: str | None = None) -> str:
+    """The rater, who stays chosen on other pages. Until one is chosen it is `first`, or else the first of `names`."""
+    names = list(names)
+    return str(_follow("rater", label, natural_order(names), first=first or names[0]))
+
+
+def _follow(
+    kind: Literal["item", "rater"], label: str, names: list[str], everything: str | None = None, first: str = ""
+) -> str | None:
+    """A picker that shows the session's focus, and moves it."""
+    choices, chosen = ["", *names] if everything else names, session.focus(kind)
+
+    def move() -> None:
+        session.set_focus(kind, st.session_state[kind] or None)
+        st.query_params.pop(kind, None)  # the address would overrule the choice
+
+    st.session_state[kind] = chosen if chosen in names else first or choices[0]
+    chosen = st.selectbox(
+        label,
+        choices,
+        format_func=lambda choice: choice or str(everything),
+        key=kind,
+        on_change=move,
+        width=240,
+    )
+    return chosen or None
 
 
 def pick_person(label: str, names: Iterable[str], *, key: str, everything: str | None = None) -> Any:

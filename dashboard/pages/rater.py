@@ -27,18 +27,8 @@ with title:
     widgets.heading(plain(briefing.named(rater)), " · ".join(filter(None, facts)))
 rater_page.verdict(concerns, rows)
 
-items = list(rows["item"])
-item = [*concerns["item"], *rows.loc[rows["status"] == "too_few", "item"], *items][0]
-if len(items) > 1:
-    flagged = set(rows.loc[rows["status"] == "flagged", "item"])
-    item = st.pills(
-        "Item",
-        items,
-        default=item,
-        required=True,
-        format_func=lambda one: ":orange[:material/flag:] " * (one in flagged) + plain(one),
-        key=f"item_of_{person.name}",
-    )
+first = [*concerns["item"], *rows.loc[rows["status"] == "too_few", "item"], *rows["item"]][0]
+item = rater_page.pick_item(rows, first)
 row = rows[rows["item"] == item].iloc[0]
 if row["status"] == "too_few":
     rater_page.undecided(row)

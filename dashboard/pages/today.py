@@ -7,13 +7,13 @@ from dashboard.parts import rater_page, spans, today_page
 from dashboard.reports import briefing
 from dashboard.text import plain
 from hrm_engine.monitoring.standing import undecided
-from hrm_engine.monitoring.today import METHOD_NOTES, day_list, rater_teams, said_once, today
+from hrm_engine.monitoring.today import METHOD_NOTES, day_list, said_once, today
 
 top = st.container(horizontal=True, vertical_alignment="bottom", gap="medium")
 title = top.container(width="stretch").empty()
 title.title("Today", anchor=False)
 review = session.require_review()
-items, teams = review.raters["item"].unique(), set(session.cached(rater_teams, review.fit.ratings)) - {""}
+items, teams = review.raters["item"].unique(), set(review.fit.ratings.teams) - {""}
 with top:
     item = widgets.pick_item(items, everything=True) if len(items) > 1 else None
     team = widgets.pick_person("Team", teams, key="team", everything="All teams") if len(teams) > 1 else None

@@ -15,7 +15,6 @@ from hrm_engine.drift.teams import team_summary, team_trends
 from hrm_engine.drift.trends import rater_trends, raters_by_change
 from hrm_engine.drift.validity import pool_trends
 from hrm_engine.drift.window import Drift
-from hrm_engine.monitoring.today import rater_teams
 
 MAPPED_RATERS = 40
 CHARTED_TEAMS = 7
@@ -113,7 +112,7 @@ def teams(review: hrm_engine.Review, item: str) -> None:
 
 def _item_teams(review: hrm_engine.Review, item: str) -> pd.DataFrame:
     raters, flags = (table[table["item"] == item] for table in (review.raters, review.flags))
-    return team_summary(rater_teams(review.fit.ratings), raters, flags)
+    return team_summary(review.fit.ratings.teams, raters, flags)
 
 
 def _teams_over_time(drift: Drift, item: str, names: Sequence[str]) -> None:

@@ -10,7 +10,7 @@ from dashboard.charts.rater import perception_chart, score_chart
 from dashboard.paths import page_path
 from dashboard.reports import briefing
 from dashboard.reports.sheets import file_names, sheet_pages, sheets_html
-from dashboard.text import natural_order, plain
+from dashboard.text import plain
 from hrm_engine import Review
 from hrm_engine.monitoring import profile
 from hrm_engine.monitoring.advice import EFFECT_NAMES
@@ -18,7 +18,7 @@ from hrm_engine.monitoring.lab import real_rater
 from hrm_engine.monitoring.standing import gap_sentence, more_sentence, standing
 
 GAP_COLUMNS = {
-    "compared": widgets.number("Shared", 0, help="Responses that another person also read."),
+    "compared": widgets.number("Second reads", 0, help="Responses that another person also read."),
     "gap": widgets.number("Gap to co-readers", signed=True, help="In score points; above zero is higher than them."),
     "gap_low": widgets.number("From", signed=True, help="The lower end of the gap's 95% interval."),
     "gap_high": widgets.number("To", signed=True, help="The upper end of the gap's 95% interval."),
@@ -37,22 +37,40 @@ def standings(review: Review) -> pd.DataFrame:
 
 
 def pick_rater(people: pd.DataFrame) -> str:
-    """The rater in the address, or else the first on today's list. The choice goes back into the address."""
-    names, asked = session.cached(natural_order, people["rater"].array), st.query_params.get("rater")
-    known = asked in names
-    st.session_state["shown_rater"] = asked if known else people["rater"].iloc[0]
-    chosen = st.selectbox(
-        "Rater",
-        names,
-        key="shown_rater",
-        width=240,
-        on_change=lambda: st.query_params.update(rater=st.session_state["shown_rater"]),
-    )
-    if asked is not None and not known:
+    """The rater in the address, or the one last chosen, or the first on today's list. The address then names them."""
+    asked = st.query_params.get("rater")
+    if asked is not None:
+        session.set_focus("rater", asked)
+    chosen = widgets.pick_rater(people["rater"])
+    if asked not in (None, chosen):
         st.toast("That rater has no independent ratings here, so this is the first rater on today's list.")
+    session.set_focus("rater", chosen)
     if asked != chosen:
         st.query_params["rater"] = chosen
     return chosen
+
+
+def pick_item(rows: pd.DataFrame, first: str) -> str:
+    """One of a rater's items: that in the address, or the one last chosen, or else `first`."""
+    items, flagged = list(rows["item"]), set(rows.loc[rows["status"] == "flagged", "item"])
+    if len(items) == 1:
+        return items[0]
+
+    def choose() -> None:
+        session.set_focus("item", st.session_state["rater_item"])
+        st.query_params["item"] = st.session_state["rater_item"]
+
+    wanted = (st.query_params.get("item"), session.focus("item"), first)
+    st.session_state["rater_item"] = next(item for item in wanted if item in items)
+    st.pills(
+        "Item",
+        items,
+        required=True,
+        format_func=lambda one: ":orange[:material/flag:] " * (one in flagged) + plain(one),
+        key="rater_item",
+        on_change=choose,
+    )
+    return str(st.session_state["rater_item"])
 
 
 def sheet_button(review: Review, rater: str, **look: Any) -> None:

@@ -41,10 +41,8 @@ class _Keys(NamedTuple):
 
     who: np.ndarray
     day: np.ndarray
-    latest_team: np.ndarray  # sorts by day, then by team
     names: pd.Index
     days: pd.Index
-    teams: pd.Index
 
 
 def daily_table(
@@ -55,6 +53,7 @@ def daily_table(
     `reads` counts scores and condition codes given to examinees' responses; the `score ..` and `code ..` columns are
     shares of it. `exact`, `adjacent`, `nonadjacent`, `high` and `low` are shares of the `compared` responses, those
     with a second reader. `validity` and `backread` are exact agreement. Engines have rater rows only.
+    A rater's `team` is that of `Ratings.teams`; a team's row counts the ratings that were given in it.
     """
     coded = ratings.excluded[ratings.excluded["reason"] == CONDITION_CODE]
     coded = coded[~coded["read"].isin(_NOT_SCORING)]
@@ -71,6 +70,7 @@ def daily_table(
     if by == "rater":
         groups = rater_overlap(ratings)[["item", "rater", "group"]].astype({"group": "Int64"})
         table = table.merge(groups, how="left", on=["item", "rater"])
+        table["team"] = ratings.teams.reindex(table["rater"], fill_value="").replace("", NO_TEAM).array
     ids = ["item", *["day"] * by_day, *{"rater": ["rater", "team", "group"], "team": ["team"], "item": []}[by]]
     scores = sorted(pair for scale in ratings.scales.values() for pair in zip(scale.points, scale.labels, strict=True))
     codes = sorted(name for name in table if name.startswith("code "))
@@ -89,7 +89,7 @@ def _keys(ratings: Ratings, coded: pd.DataFrame, by: By, by_day: bool, settings:
     team, teams = both("team")
     team, teams = team + 1, teams.insert(0, NO_TEAM)
     who, names = both("rater") if by == "rater" else (team * (by == "team"), teams)
-    return _Keys(who, day * by_day, (team > 0) * (day * len(teams) + team), names, days, teams)
+    return _Keys(who, day * by_day, names, days)
 
 
 def _item_table(reads: ItemReads, coded: pd.DataFrame, keys: _Keys, by: By) -> pd.DataFrame:
@@ -100,10 +100,6 @@ def _item_table(reads: ItemReads, coded: pd.DataFrame, keys: _Keys, by: By) -> p
     counted = ~reads.column("engine") | (by == "rater")
     scored = counted & ~(reads.validity | reads.kind("backread") | reads.kind("final"))
     table = pd.DataFrame({"item": reads.item, "day": keys.days[found // len(keys.names)]})
-    if by == "rater":
-        team = np.zeros(len(found), np.int64)
-        np.maximum.at(team, rows, keys.latest_team[at])
-        table["team"] = keys.teams[team % len(keys.teams)]
     if by != "item":
         table[by] = keys.names[found % len(keys.names)]
 

@@ -83,7 +83,7 @@ def gap_sentence(gap: float, low: float, high: float, compared: int) -> str:
         return ""
     where = "Level with" if abs(gap) < 0.005 else f"{abs(gap):.2f} points {'above' if gap > 0 else 'below'}"
     interval = f" (95% interval {low:+.2f} to {high:+.2f})".replace("-", "−") if np.isfinite(low) else ""
-    return f"{where} their co-readers on {counted(compared, 'shared response')}{interval}."
+    return f"{where} their co-readers on {counted(compared, 'response')} read twice{interval}."
 
 
 def more_sentence(more: float) -> str:

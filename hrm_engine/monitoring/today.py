@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from hrm_engine.monitoring.review import Review
-from hrm_engine.ratings.record import Ratings
 
 HEADLINES = {
     "central_tendency": "Avoids both ends of the scale",
@@ -38,7 +37,7 @@ def today(review: Review, item: str | None = None, team: str | None = None) -> T
     `changed` is the number of scores that a person's effects change. Two effects on one item change much the same
     scores, so only the larger counts. A person is `too_few` if they have no flag and some item is undecided.
     """
-    teams, raters, flags, findings = rater_teams(review.fit.ratings), review.raters, review.flags, review.findings
+    teams, raters, flags, findings = review.fit.ratings.teams, review.raters, review.flags, review.findings
     if item is not None:
         raters, flags = raters[raters["item"] == item], flags[flags["item"] == item]
         findings = findings[findings["item"].isin([item, ""])]
@@ -58,15 +57,6 @@ def day_list(listed: Today) -> pd.DataFrame:
     table = table.assign(also=others.reindex(table["rater"], fill_value="").to_numpy(), rank=table.index + 1)
     first = ["rank", "rater", "team", "engine", "headline", "effect", "items", "changed", "n", "points", "probability"]
     return table[[*first, "certainty", "seen", "action", "also"]]
-
-
-def rater_teams(ratings: Ratings) -> pd.Series:
-    """Each rater's latest team, by name; "" where the file gives none."""
-    table = ratings.table[["rater", "team", "time"]].dropna(subset="team")
-    spells = table.groupby(["rater", "team"], observed=True)["time"].max().reset_index()
-    latest = spells.sort_values("time", kind="stable", na_position="first").drop_duplicates("rater", keep="last")
-    teams = pd.Series(latest["team"].astype(str).array, latest["rater"].astype(str).array)
-    return teams.reindex(ratings.labels("rater"), fill_value="")
 
 
 def _people(raters: pd.DataFrame, flags: pd.DataFrame, teams: pd.Series) -> pd.DataFrame:

@@ -70,6 +70,15 @@ class Ratings:
         return self.table[column].cat.categories
 
     @cached_property
+    def teams(self) -> pd.Series:
+        """Each rater's team by name: the one that they scored in last, or "" where the file gives none."""
+        rows = (self.table, self.excluded)  # a condition code is work too
+        spells = pd.concat(one.groupby(["rater", "team"], observed=True)["time"].max().reset_index() for one in rows)
+        latest = spells.sort_values("time", kind="stable", na_position="first").drop_duplicates("rater", keep="last")
+        teams = pd.Series(latest["team"].astype(str).array, latest["rater"].astype(str).array)
+        return teams.reindex(self.labels("rater"), fill_value="")
+
+    @cached_property
     def independent(self) -> np.ndarray:
         """Which ratings the model may use: the latest of each, and no backread or final score."""
         return (self.table["latest"] & ~self.table["read"].isin(["backread", "final"])).to_numpy()

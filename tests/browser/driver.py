@@ -12,9 +12,13 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
+from dashboard.navigation import MENU
+
 ROOT = Path(__file__).resolve().parents[2]
 SAMPLES = ROOT / "sample_data"
 CHROMIUM = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+MENU_VIEWS = {entry.title: [view.title for view in entry.views] for entries in MENU.values() for entry in entries}
+ENTRIES = {title: entry for entry, views in MENU_VIEWS.items() for title in (entry, *views)}
 TIMEOUT = 60_000
 expect.set_options(timeout=TIMEOUT)
 
@@ -103,17 +107,24 @@ class Visitor:
         expect(self.page.locator(".st-key-upload")).to_have_count(0)
         return self.settle()
 
-    def menu(self, title):
-        return self.page.get_by_test_id("stSidebarNavLink").filter(has=self.page.get_by_text(title, exact=True))
+    def menu(self, title, place="menu"):
+        """A link in the menu, or among the `views` above the page."""
+        links = self.page.locator(f".st-key-{place}").get_by_test_id("stPageLink-NavLink")
+        return links.filter(has=self.page.get_by_text(title, exact=True))
 
-    def titles(self):
-        """The pages in the menu."""
-        return [text.split("\n")[-1] for text in self.page.get_by_test_id("stSidebarNavLink").all_inner_texts()]
+    def titles(self, place="menu"):
+        """The entries in the menu, or the `views` above the page."""
+        links = self.page.locator(f".st-key-{place}").get_by_test_id("stPageLink-NavLink")
+        return [text.strip().split("\n")[-1] for text in links.all_inner_texts()]
 
     def go(self, title):
-        """Click a page in the menu."""
-        self.menu(title).click()
-        expect(self.page).to_have_title(re.compile(re.escape(title)))
+        """Click through to an entry of the menu, or to one of its views."""
+        entry = ENTRIES[title]
+        self.menu(entry).click()
+        expect(self.page).to_have_title(re.compile("|".join(MENU_VIEWS[entry])))
+        if title in MENU_VIEWS[entry] and title not in self.page.title():
+            self.menu(title, "views").click()
+            expect(self.page).to_have_title(re.compile(title))
         return self.settle()
 
     def click(self, label):

@@ -8,7 +8,7 @@ from dashboard.paths import SAMPLES
 from hrm_engine import read_ratings
 from hrm_engine.monitoring.advice import EFFECT_NAMES
 from hrm_engine.monitoring.standing import standing
-from hrm_engine.monitoring.today import HEADLINES, day_list, rater_teams, said_once, today
+from hrm_engine.monitoring.today import HEADLINES, day_list, said_once, today
 from hrm_engine.simulate import Design, even_item, simulate
 
 ROOM = pd.read_csv(SAMPLES / "training_room.csv")
@@ -53,7 +53,7 @@ def test_engines_come_after_people_however_much_they_change(review_of):
 def test_a_rater_belongs_to_their_latest_team():
     moved = (ROOM["rater"] == "R12") & (ROOM["examinee"] > 50)
     table = ROOM.assign(time=np.where(ROOM["examinee"] > 50, 2, 1), team=ROOM["team"].mask(moved, "Team A"))
-    assert rater_teams(read_ratings(table))[["R11", "R12"]].tolist() == ["Team C", "Team A"]
+    assert read_ratings(table).teams[["R11", "R12"]].tolist() == ["Team C", "Team A"]
 
 
 def test_a_finding_that_items_share_is_said_once():

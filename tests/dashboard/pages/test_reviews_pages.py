@@ -34,7 +34,7 @@ def test_today_lists_the_flagged_raters_and_filters_by_team(open_page):
 def test_today_filters_by_item_and_keeps_findings_apart(open_page):
     app = open_page("today", "paper_design")
     assert "The raters as a whole seem lenient" in words(app)
-    app.selectbox(key="items").select("essay1").run()
+    app.selectbox(key="item").select("essay1").run()
     assert "Rater 9" in listed(app) and "Rater 45" not in listed(app)
     assert "The raters as a whole seem lenient" not in words(app)
 
@@ -43,7 +43,7 @@ def test_the_raters_page_follows_the_address_and_writes_it(open_page):
     app = open_page("rater", query={"rater": "R2"})
     assert app.title[0].value == "R2"
     assert "Scores too high" in words(app) and "More generous" in words(app)
-    app.selectbox(key="shown_rater").select("R1").run()
+    app.selectbox(key="rater").select("R1").run()
     assert app.title[0].value == "R1" and "R1" in app.query_params["rater"]
     assert "No flag" in words(app)
 
@@ -56,7 +56,7 @@ def test_an_unknown_rater_in_the_address_is_not_echoed(open_page):
 def test_a_rater_with_few_essays_shows_the_gap_and_what_would_settle_it(open_page):
     few = ROOM[(ROOM["rater"] != "R1") | (ROOM["examinee"].astype(int) <= 4)]
     text = open_page("rater", few, query={"rater": "R1"}).info[0].value.replace("\\", "")
-    assert "on 4 shared responses (95% interval" in text and "About 30 more shared responses" in text
+    assert "on 4 responses read twice (95% interval" in text and "About 30 more shared responses" in text
 
 
 def test_cut_scores_are_checked_and_then_kept_in_the_settings(open_page):
