@@ -21,7 +21,7 @@ def test_no_cell_or_header_starts_a_formula(kind):
 
 def test_numbers_and_ordinary_text_are_left_alone():
     table = pd.DataFrame({"id": ["007", "-1", "a\r=1", None], "x": [-0.25, -1e-9, 3, None], "n": [-1, 2, 3, 4]})
-    assert cells(table)[1:] == [["007", "-0.25", "-1"], ["-1", "-1e-09", "2"], ["a\r=1", "3.0", "3"], ["", "", "4"]]
+    assert cells(table)[1:] == [["007", "-0.25", "-1"], ["-1", "-1e-9", "2"], ["a\r=1", "3", "3"], ["", "", "4"]]
 
 
 def test_an_empty_table_keeps_its_header():
