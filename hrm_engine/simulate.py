@@ -1,12 +1,12 @@
 """Simulated ratings with known truth and planted rater effects."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-from scipy.special import softmax
+from scipy.special import expit, logit, ndtr, softmax
 
 PLANTED = ("lenient", "severe", "central_tendency", "range_restriction", "low_precision")
 
@@ -30,6 +30,7 @@ class Effect:
     shift: tuple[float, ...] | float = 0.0  # added to t = c / d
     precision: float = 1.0  # d as a multiple of the pool's; 0 scores at random, and below 0 in reverse
     halo: float = 0.0  # chance of repeating the score given to the examinee's previous item
+    bias: float = 0.0  # classes by which the examinees of subgroup B are marked up
 
 
 PAPER_ITEMS = (
@@ -56,21 +57,37 @@ class Design:
     effects: Mapping[tuple[str, str], Effect] = field(default_factory=dict)  # by item and rater
     variation: float = 1.0  # sound raters vary by this times: log d 0.2, criteria 0.08 together and 0.1 singly
     weak_caseloads: int = 0  # sound raters whose first reads come from the weaker half
-    perception: Literal["classes", "continuous", "patz"] = "classes"
+    # What raters see: the class; a place within it; a bell-shaped quality with no classes; or Patz's class
+    perception: Literal["classes", "continuous", "smooth", "patz"] = "classes"
+    lean_spread: float = 0.0  # SD, in classes, of a lean that a sound rater brings to every trait
+    halo: float = 0.0  # the share of every rater's error variance that the traits of a sitting have in common
+    subgroup_share: float = 0.0  # of the examinees are in subgroup B, the rest in A
+    subgroup_gap: float = 0.0  # B's true mean θ less A's
     validity_papers: int = 0  # per item; every rater scores them all
 
 
 @dataclass(frozen=True, eq=False)
 class Simulation:
-    ratings: pd.DataFrame  # examinee, item, rater, score (from 1), and read and true_score with validity papers
-    raters: pd.DataFrame  # item, rater, effect ("" if sound), weak_caseload, d, t1..
-    responses: pd.DataFrame  # examinee, item, theta, true_score
+    ratings: pd.DataFrame  # examinee, item, rater, score (from 1); group, read and true_score where designed
+    raters: (
+        pd.DataFrame
+    )  # item, rater, effect ("" if sound), weak_caseload, d, t1.., mean_score (were they to score all)
+    responses: pd.DataFrame  # examinee, item, theta, true_score, panel_score (all the raters' expected mean)
 
 
 def even_item(name: str, scores: int, a: float = 3.0, difficulty: float = 0.0, d: float = 3.8) -> Item:
     """An item whose steps are spread evenly over the examinees; a negative difficulty gives a ceiling."""
     steps = np.linspace(-2.2, 2.2, scores + 1)[1:-1] + difficulty
     return Item(name, a, tuple(a * steps), d)
+
+
+def realistic(examinees: int = 1500, raters: int = 25, traits: int = 5, scores: int = 5, **changes: Any) -> Design:
+    """A design like real work: each reader scores every trait, quality has no classes, and raters differ in lean."""
+    difficulties = np.linspace(-0.3, 0.2, traits)
+    items = tuple(even_item(f"trait{n + 1}", scores, 3.5, one, d=3.0) for n, one in enumerate(difficulties))
+    items = tuple(replace(item, b=tuple(1.4 * np.array(item.b))) for item in items)  # the end scores are rare
+    design = Design(examinees, items, raters, workload_spread=0.4, traits=True, perception="smooth")
+    return replace(design, **{"lean_spread": 0.2, "halo": 0.4} | changes)
 
 
 def standard_effect(name: str, scores: int, size: float = 1.0) -> Effect:
@@ -91,6 +108,7 @@ def standard_effect(name: str, scores: int, size: float = 1.0) -> Effect:
         "random": Effect("low_precision", precision=0.0),
         "reverse": Effect("low_precision", precision=-1.0),
         "halo": Effect(name, halo=0.6 * size),
+        "subgroup_bias": Effect(name, bias=-0.45 * size),
     }[name]
 
 
@@ -98,6 +116,8 @@ def simulate(design: Design | None = None, seed: int = 0) -> Simulation:
     design = design or Design()
     rng = np.random.default_rng(seed)
     theta = rng.normal(size=design.examinees)
+    in_b = rng.random(len(theta)) < design.subgroup_share if design.subgroup_share else np.zeros(len(theta), bool)
+    theta += design.subgroup_gap * (in_b - design.subgroup_share)
     ratings, raters, responses = [], [], []
     previous = np.empty(0, int)
     for number, item in enumerate(design.items):
@@ -107,21 +127,25 @@ def simulate(design: Design | None = None, seed: int = 0) -> Simulation:
             planted = _plant(design, len(names), rng)
             weak = np.isin(np.arange(len(names)), np.flatnonzero(planted == "")[: design.weak_caseloads])
             examinee, reader = _assign(design, np.array(list(workloads.values())), weak, theta, rng)
+            lean = rng.normal(0, design.lean_spread, (len(names), 1)) if design.lean_spread else 0.0
+            impression = rng.normal(size=len(reader)) if design.halo else None
         scores = len(item.b) + 1
         effects = [
             design.effects.get((item.name, name)) or standard_effect(kind, scores, design.planted_size)
             for name, kind in zip(names, planted, strict=True)
         ]
         d, t = draw_raters(design, item, effects, rng)
-        true = draw_classes(item, theta, rng)
-        quality = true + rng.uniform(-0.5, 0.5, len(true)) * (design.perception == "continuous")
-        level = draw_scores(design, quality[examinee], d[reader], t[reader], rng)
+        t -= lean * np.array([[effect.name == ""] for effect in effects])
+        true, quality = _draw_quality(design, item, theta, rng)
+        seen = quality[examinee] + in_b[examinee] * np.array([effect.bias for effect in effects])[reader]
+        level = draw_scores(design, seen, d[reader], t[reader], rng, impression)
         if design.traits and number:
             repeats = rng.random(len(level)) < np.array([effect.halo for effect in effects])[reader]
             level = np.where(repeats, np.minimum(previous, scores - 1), level)
         previous = level
         scored = {"examinee": examinee + 1, "item": item.name, "rater": names[reader], "score": level + 1}
-        ratings.append(pd.DataFrame(scored))
+        subgroup = {"group": np.where(in_b[examinee], "B", "A")} if design.subgroup_share else {}
+        ratings.append(pd.DataFrame(scored | subgroup))
         if design.validity_papers:
             paper, judge = np.indices((design.validity_papers, len(names))).reshape(2, -1)
             level = draw_scores(design, paper % scores, d[judge], t[judge], rng)
@@ -133,14 +157,36 @@ def simulate(design: Design | None = None, seed: int = 0) -> Simulation:
             "effect": [effect.name for effect in effects],
             "weak_caseload": weak,
         }
-        raters.append(pd.DataFrame(truth | {"d": d} | {f"t{k + 1}": t[:, k] for k in range(scores - 1)}))
-        people = np.arange(len(theta)) + 1
-        responses.append(pd.DataFrame({"examinee": people, "item": item.name, "theta": theta, "true_score": true + 1}))
+        grid = np.quantile(quality, (np.arange(200) + 0.5) / 200)
+        expected = _expected_scores(design, grid, d, t)
+        truth |= {"d": d} | {f"t{k + 1}": t[:, k] for k in range(scores - 1)} | {"mean_score": expected.mean(axis=1)}
+        raters.append(pd.DataFrame(truth))
+        known = {"theta": theta, "true_score": true + 1, "panel_score": np.interp(quality, grid, expected.mean(axis=0))}
+        responses.append(pd.DataFrame({"examinee": np.arange(len(theta)) + 1, "item": item.name} | known))
     return Simulation(
         pd.concat(ratings, ignore_index=True).astype({"examinee": str}),
         pd.concat(raters, ignore_index=True),
         pd.concat(responses, ignore_index=True).astype({"examinee": str}),
     )
+
+
+def _draw_quality(
+    design: Design, item: Item, theta: np.ndarray, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each response's class, and the quality that raters see, in classes."""
+    if design.perception != "smooth":
+        true = draw_classes(item, theta, rng)
+        return true, true + rng.uniform(-0.5, 0.5, len(true)) * (design.perception == "continuous")
+    steps = np.array(item.b) / item.a
+    width = np.diff(steps).mean() if len(steps) > 1 else 2.0
+    quality = (theta + rng.logistic(size=len(theta)) / item.a - steps.mean()) / width + len(steps) / 2
+    return quality.round().clip(0, len(steps)).astype(int), quality
+
+
+def _expected_scores(design: Design, quality: np.ndarray, d: np.ndarray, t: np.ndarray) -> np.ndarray:
+    """Each rater's mean score for each quality, shape (J, len(quality)); not worked out for Patz raters."""
+    above = expit(d[:, None, None] * (quality[:, None] - t[:, None]))
+    return 1 + above.sum(axis=2) * (np.nan if design.perception == "patz" else 1)
 
 
 def draw_classes(item: Item, theta: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -211,14 +257,23 @@ def draw_raters(
 
 
 def draw_scores(
-    design: Design, quality: np.ndarray, d: np.ndarray, t: np.ndarray, rng: np.random.Generator
+    design: Design,
+    quality: np.ndarray,
+    d: np.ndarray,
+    t: np.ndarray,
+    rng: np.random.Generator,
+    impression: np.ndarray | None = None,
 ) -> np.ndarray:
-    """Each rating's level, 0..K-1, from its rater's d and t."""
+    """Each rating's level, 0..K-1, from its rater's d and t. `impression` is its sitting's standard normal error."""
     top = t.shape[1]
     if design.perception == "patz":
         severity = (t - np.arange(top) - 0.5).mean(axis=1, keepdims=True)
         tau = 0.55 * np.abs(d[:, None])  # the paper's ratio of mean τ to mean d
         level = _draw(softmax(-tau * (np.arange(top + 1) - quality[:, None] + severity) ** 2, axis=1), rng)
     else:
-        level = (rng.logistic(size=(len(d), 1)) > np.abs(d[:, None]) * (t - quality[:, None])).sum(axis=1)
+        if impression is None:
+            error = rng.logistic(size=len(d))
+        else:
+            error = logit(ndtr(design.halo**0.5 * impression + (1 - design.halo) ** 0.5 * rng.normal(size=len(d))))
+        level = (error[:, None] > np.abs(d[:, None]) * (t - quality[:, None])).sum(axis=1)
     return np.select([d == 0, d < 0], [rng.integers(top + 1, size=len(d)), top - level], level)

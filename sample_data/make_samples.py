@@ -1,4 +1,4 @@
-"""Write paper_design.csv and training_room.csv. Run: python sample_data/make_samples.py"""
+"""Write real_work.csv, paper_design.csv and training_room.csv. Run: python sample_data/make_samples.py"""
 
 from dataclasses import replace
 from pathlib import Path
@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from hrm_engine.simulate import PAPER_ITEMS, Design, Effect, even_item, simulate, standard_effect
+from hrm_engine.simulate import PAPER_ITEMS, Design, Effect, even_item, realistic, simulate, standard_effect
 
 BOTH_ITEMS = (1, 5, 7, 10, 13, 15, 17, 19, 21, 25, 27, 30, 33)
 FIRST_ITEM = tuple(range(1, 35))
@@ -61,6 +61,29 @@ def training_room() -> pd.DataFrame:
     return ratings.assign(team=[f"Team {'ABC'[(int(rater[1:]) - 1) // 4]}" for rater in ratings["rater"]])
 
 
+def real_work() -> pd.DataFrame:
+    """Five traits, halo, continuous quality and 25 raters who mostly lean a little; five of them need a word."""
+    traits = ("Ideas", "Organization", "Voice", "Word choice", "Conventions")
+    design = realistic(1500, lean_spread=0.17, subgroup_share=0.3, subgroup_gap=-0.4)
+    planted = {
+        "R4": standard_effect("lenient", 5, 1.6),
+        "R9": standard_effect("severe", 5, 1.6),
+        "R12": standard_effect("central_tendency", 5, 1.5),
+        "R17": standard_effect("low_precision", 5),
+        "R21": standard_effect("subgroup_bias", 5, 1.3),
+    }
+    design = replace(
+        design,
+        items=tuple(replace(item, name=name) for item, name in zip(design.items, traits, strict=True)),
+        effects={(trait, rater): effect for trait in traits for rater, effect in planted.items()},
+    )
+    ratings = simulate(design, seed=1).ratings
+    return ratings.assign(
+        group=ratings["group"].map({"A": "English first", "B": "English learner"}),
+        team=[f"Team {'ABCDE'[(int(rater[1:]) - 1) // 5]}" for rater in ratings["rater"]],
+    )
+
+
 if __name__ == "__main__":
-    for make in (paper_design, training_room):
+    for make in (real_work, paper_design, training_room):
         make().to_csv(Path(__file__).with_name(f"{make.__name__}.csv"), index=False)

@@ -5,6 +5,8 @@ from typing import Annotated
 
 from msgspec import Meta
 
+UNPOOLED_CAUTION = 8  # holds the false alarms of the other priors at those of the pooled one
+
 Share = Annotated[float, Meta(gt=0, lt=1)]
 Size = Annotated[float, Meta(gt=0, le=10)]
 
@@ -23,3 +25,10 @@ class FlagRules:
     halo_size: Share = 0.25  # the share of the differences between traits that a rater loses
     least_shared: Annotated[int, Meta(ge=1)] = 10  # ratings that another read or a true score checks
     reference_raters: tuple[str, ...] = ()  # if named, their centre is the typical rater
+
+    @property
+    def required_probability(self) -> float:
+        """What every flag must reach. Only the pooled prior knows that most raters are sound, so without it the same
+        error rate takes more evidence."""
+        pooled = getattr(self, "prior", "pooled") == "pooled"
+        return self.flag_probability if pooled else 1 - (1 - self.flag_probability) / UNPOOLED_CAUTION
