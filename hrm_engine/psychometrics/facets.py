@@ -11,6 +11,7 @@ from hrm_engine.errors import InputError
 from hrm_engine.model.fitting import examinee_table, human_panels, labelled, no_progress, one_blas_thread
 from hrm_engine.model.stages import Progress
 from hrm_engine.psychometrics.facets_model import FacetsModel, Values, maximise_facets
+from hrm_engine.psychometrics.facets_statistics import rater_statistics, separation_table
 from hrm_engine.ratings.record import Ratings
 from hrm_engine.settings import Settings
 
@@ -22,8 +23,8 @@ class Facets:
     ratings: Ratings
     values: Values
     scores: np.ndarray  # by item code: K, or 0 for an item that only engines rated
-    counts: np.ndarray  # by rater code: the ratings used
-    linked: np.ndarray  # by rater code: the set of raters whose severities share a zero
+    coded: pd.DataFrame  # `rater_statistics`
+    places: pd.DataFrame  # a row per linked group and examinee, or item, that it scored: group, facet, code
     theta: np.ndarray  # (examinees, 2): posterior mean and SD, in units of the examinees' SD
     log_likelihood: float
     parameters: int
@@ -36,11 +37,31 @@ class Facets:
 
     @cached_property
     def raters(self) -> pd.DataFrame:
-        """rater, n, severity (in logits; positive is severe), and the linked `group` within which it is centred."""
-        codes = np.flatnonzero(self.counts)
-        group = np.unique(self.linked[codes], return_inverse=True)[1] + 1
-        columns = {"rater": codes, "n": self.counts[codes], "severity": self.values.severity[codes], "group": group}
-        return labelled(self.ratings, pd.DataFrame(columns))
+        """rater, n, severity (in logits; positive is severe), se, infit, outfit, infit_t, outfit_t and group.
+
+        `group` is a connected set, not a subgroup: raters whom examinees and items link. Each has its own zero of
+        severity, and a rater who is linked to nobody has no estimates.
+        """
+        return labelled(self.ratings, self.coded.drop(columns="offset"))
+
+    @cached_property
+    def separation(self) -> pd.DataFrame:
+        """A row per connected `group` of raters, and one for examinees: sd, rmse, separation, strata, reliability."""
+        return separation_table(self.coded, self.spread * self.examinees[["theta", "se"]].dropna())
+
+    def wright_map(self, group: int = 1) -> pd.DataFrame:
+        """facet, name, step, logit: a connected group's raters, and the examinees and item steps that they scored."""
+        raters, places = self.raters[self.raters["group"] == group], self.places[self.places["group"] == group]
+        examinees, items = (places.loc[places["facet"] == facet, "code"] for facet in ("examinee", "item"))
+        steps = self.items[self.items["item"].isin(self.ratings.labels("item")[items])]
+        offset = self.coded.loc[raters.index, "offset"].mean()
+        parts = [
+            {"facet": "rater", "name": raters["rater"], "logit": raters["severity"]},
+            {"facet": "item", "name": steps["item"], "step": steps["step"], "logit": steps["difficulty"] + offset},
+            {"facet": "examinee", "logit": np.sort(self.spread * self.theta[examinees, 0])},
+        ]
+        table = pd.concat(map(pd.DataFrame, parts), ignore_index=True)
+        return table[["facet", "name", "step", "logit"]].astype({"step": "Int64"})
 
     @cached_property
     def items(self) -> pd.DataFrame:
@@ -58,7 +79,20 @@ class Facets:
 def fit_facets(
     ratings: Ratings, settings: Settings | None = None, *, progress: Progress | None = None, **options: Any
 ) -> Facets:
-    """Fit the many-facet Rasch model by marginal maximum likelihood. The arguments are those of `fit`."""
+    """Fit the many-facet Rasch model to the people's independent ratings, by marginal maximum likelihood.
+
+    Args:
+        ratings: from `read_ratings`.
+        settings, progress, options: as for `fit`.
+
+    Returns:
+        `Facets`, with the tables `raters`, `separation`, `items` and `examinees`, and `wright_map(group)`.
+
+    >>> import hrm_engine
+    >>> facets = hrm_engine.fit_facets(hrm_engine.read_ratings("sample_data/training_room.csv"))
+    >>> list(facets.raters.columns[:6])
+    ['rater', 'n', 'severity', 'se', 'infit', 'outfit']
+    """
     settings = ratings.settings.for_stage("fit", settings, **options).replace(classes=None)
     report = progress or no_progress
     raters, panels = len(ratings.labels("rater")), human_panels(ratings, settings)
@@ -68,8 +102,19 @@ def fit_facets(
     with one_blas_thread():
         vector, log_likelihood, converged = maximise_facets(model, lambda share: report(share, "Fitting the facets"))
         theta = model.theta(vector, len(ratings.labels("examinee")))
-    counts = np.bincount(model.rater[model.reads.unit], minlength=raters)[:raters]
-    values, linked = model.centred(vector), model.linked[1]
+        coded = rater_statistics(model, vector, theta[:, 0], raters)
+    values, places = model.centred(vector), _places(model, coded)
     return Facets(
-        ratings, values, model.scores, counts, linked, theta, log_likelihood, model.free_parameters(), converged
+        ratings, values, model.scores, coded, places, theta, log_likelihood, model.free_parameters(), converged
     )
+
+
+def _places(model: FacetsModel, coded: pd.DataFrame) -> pd.DataFrame:
+    reads, group = model.reads, np.zeros(model.rater.max() + 1, np.int32)
+    group[coded["rater"]] = coded["group"]
+    parts = [
+        {"group": group[model.rater[reads.unit]], "code": reads.person[reads.response]},
+        {"group": group[model.rater], "code": model.item},
+    ]
+    examinees, items = (pd.DataFrame(part).drop_duplicates() for part in parts)
+    return pd.concat([examinees.assign(facet="examinee"), items.assign(facet="item")], ignore_index=True)

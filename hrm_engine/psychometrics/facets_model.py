@@ -110,7 +110,7 @@ class FacetsModel:
         mean = np.bincount(by_rater, severity * present, sets) / np.bincount(by_rater, present, sets).clip(min=1)
         return Values(spread, steps + mean[by_item, None], np.where(present, severity - mean[by_rater], np.nan))
 
-    def _tables(self, vector: np.ndarray) -> Tables:
+    def tables(self, vector: np.ndarray) -> Tables:
         spread, steps, severity = self.values(vector)
         difficulty = steps[self.item] + severity[self.rater, None]
         log_p = score_log_p(spread * self.nodes, difficulty, self.scores[self.item])
@@ -118,7 +118,7 @@ class FacetsModel:
 
     def at(self, vector: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
         """The log-likelihood, its gradient, and the diagonal of the information were θ known."""
-        tables, shape = self._tables(vector), self.reads.known.shape
+        tables, shape = self.tables(vector), self.reads.known.shape
         expected = expect(self.chunks, tables)
         counts, p = expected.raters[0].reshape(shape), np.exp(tables.raters[0]).reshape(shape)
         total, level, logit = counts.sum(axis=1), np.arange(shape[1]), self.values(vector).spread * self.nodes
@@ -137,7 +137,7 @@ class FacetsModel:
 
     def theta(self, vector: np.ndarray, examinees: int) -> np.ndarray:
         """θ's posterior mean and SD by examinee code."""
-        tables, theta = self._tables(vector), np.full((examinees, 2), np.nan)
+        tables, theta = self.tables(vector), np.full((examinees, 2), np.nan)
 
         def work(chunk: Chunk) -> None:
             weights = chunk_posterior(chunk, tables).responses[0].posterior
