@@ -14,21 +14,27 @@ from hrm_engine.psychometrics.facets_model import FacetsModel, Values, maximise_
 from hrm_engine.psychometrics.facets_statistics import rater_statistics, separation_table
 from hrm_engine.ratings.record import Ratings
 from hrm_engine.settings import Settings
+from hrm_engine.wording import Summarised, counted
 
 
-@dataclass(frozen=True, eq=False)
-class Facets:
+@dataclass(frozen=True, eq=False, repr=False)
+class Facets(Summarised):
     """A fitted many-facet Rasch model. Like `Fit`, it holds codes and takes its labels from `ratings`."""
 
     ratings: Ratings
     values: Values
     scores: np.ndarray  # by item code: K, or 0 for an item that only engines rated
-    coded: pd.DataFrame  # `rater_statistics`
-    places: pd.DataFrame  # a row per linked group and examinee, or item, that it scored: group, facet, code
+    _coded: pd.DataFrame  # `rater_statistics`
+    _places: pd.DataFrame  # a row per linked group and examinee, or item, that it scored: group, facet, code
     theta: np.ndarray  # (examinees, 2): posterior mean and SD, in units of the examinees' SD
     log_likelihood: float
     parameters: int
     converged: bool
+
+    def _summary(self) -> list[str]:
+        raters, groups = counted(len(self._coded), "rater"), counted(self._coded["group"].nunique(), "linked group")
+        ending = "Converged" if self.converged else "Did not converge"
+        return [f"{raters} in {groups}", f"{ending}, log-likelihood {self.log_likelihood:,.1f}"]
 
     @property
     def spread(self) -> float:
@@ -42,19 +48,19 @@ class Facets:
         `group` is a connected set, not a subgroup: raters whom examinees and items link. Each has its own zero of
         severity, and a rater who is linked to nobody has no estimates.
         """
-        return labelled(self.ratings, self.coded.drop(columns="offset"))
+        return labelled(self.ratings, self._coded.drop(columns="offset"))
 
     @cached_property
     def separation(self) -> pd.DataFrame:
         """A row per connected `group` of raters, and one for examinees: sd, rmse, separation, strata, reliability."""
-        return separation_table(self.coded, self.spread * self.examinees[["theta", "se"]].dropna())
+        return separation_table(self._coded, self.spread * self.examinees[["theta", "se"]].dropna())
 
     def wright_map(self, group: int = 1) -> pd.DataFrame:
         """facet, name, step, logit: a connected group's raters, and the examinees and item steps that they scored."""
-        raters, places = self.raters[self.raters["group"] == group], self.places[self.places["group"] == group]
+        raters, places = self.raters[self.raters["group"] == group], self._places[self._places["group"] == group]
         examinees, items = (places.loc[places["facet"] == facet, "code"] for facet in ("examinee", "item"))
         steps = self.items[self.items["item"].isin(self.ratings.labels("item")[items])]
-        offset = self.coded.loc[raters.index, "offset"].mean()
+        offset = self._coded.loc[raters.index, "offset"].mean()
         parts = [
             {"facet": "rater", "name": raters["rater"], "logit": raters["severity"]},
             {"facet": "item", "name": steps["item"], "step": steps["step"], "logit": steps["difficulty"] + offset},
