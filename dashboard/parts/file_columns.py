@@ -24,6 +24,7 @@ _ROLE_NAMES = {
     "team": "Rater's team",
     "group": "Examinee's subgroup",
     "true_score": "True score",
+    "attempt": "Attempt",
     "code": "Condition code",
     "ignore": "Not used",
     "+examinee": "Part of the examinee id",

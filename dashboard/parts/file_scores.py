@@ -9,8 +9,8 @@ from dashboard import session
 from dashboard.parts.file_settings import bound, choice, several
 from dashboard.text import natural_order, plain
 from hrm_engine.ratings import Ratings
+from hrm_engine.ratings.identity import alike
 from hrm_engine.ratings.scales import parse_scale, scale_text
-from hrm_engine.ratings.spellings import alike
 
 _HALF_POINTS = {"auto": "Work it out", "keep": "Are scores", "drop": "Are slips"}
 _ITEMS_SHOWN = 20
@@ -19,7 +19,7 @@ _ITEMS_SHOWN = 20
 def scores_section(ratings: Ratings | None) -> None:
     """Without `ratings` this offers what may be needed to get them."""
     settings = session.settings()
-    found = {item: scale_text(scale) for item, scale in ratings.scales.items()} if ratings else {}
+    found = {item: scale_text(scale.marks or scale) for item, scale in ratings.scales.items()} if ratings else {}
     items = list(dict.fromkeys([*found, *(item for item in settings.scales if item != "*")]))
     hint = "Write a scale as `0-3`, `1-5 by 0.5` or `low < medium < high`. Grey text is the scale in use."
     with st.card("Scales and codes", caption=hint, height="content"):

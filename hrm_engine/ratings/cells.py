@@ -20,6 +20,10 @@ def from_codes(codes: np.ndarray, labels: Iterable[str]) -> pd.Categorical:
     return pd.Categorical.from_codes(codes, dtype=dtype, validate=False)
 
 
+def encoded(texts: Iterable[str]) -> pd.Categorical:
+    return from_codes(*pd.Index(texts, dtype="str").factorize())
+
+
 def constant(text: str, length: int) -> pd.Categorical:
     return from_codes(np.zeros(length, np.int8), [text])
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from hrm_engine.ratings.identity import alike
 from hrm_engine.ratings.reasons import TEXT, Reason
 from hrm_engine.ratings.record import Ratings
 from hrm_engine.ratings.scales import scale_text
-from hrm_engine.ratings.spellings import alike
 from hrm_engine.wording import counted, quoted
 
 _SHOW_VALUES = [TEXT[reason] for reason in Reason if reason >= Reason.MISSING_CODE]
@@ -70,10 +70,16 @@ def _values(excluded: pd.DataFrame, most: int = 8) -> str:
 def _scale_notes(ratings: Ratings) -> list[str]:
     items: dict[str, list[str]] = {}
     for item, scale in ratings.scales.items():
-        items.setdefault(scale_text(scale), []).append(item)
-    if len(items) == 1:
-        return [f"The scale is {next(iter(items))}."]
-    return [f"The scale is {text} for {quoted(names)}." for text, names in items.items()]
+        items.setdefault(scale_text(scale.marks or scale), []).append(item)
+    notes = []
+    for text, names in items.items():
+        notes.append(f"The scale is {text}{f' for {quoted(names)}' if len(items) > 1 else ''}.")
+        if (scale := ratings.scales[names[0]]).marks:
+            notes.append(
+                f"Agreement uses the marks as given, and the model {len(scale)} bands: {', '.join(scale.labels)}. "
+                "The setting 'bands' changes their number."
+            )
+    return notes
 
 
 def _read_notes(ratings: Ratings) -> list[str]:
@@ -117,7 +123,7 @@ def _rare_ends(ratings: Ratings) -> list[str]:
     cell = ratings.codes("item").astype(np.int64) * width + ratings.table["level"].to_numpy()
     counts = np.bincount(cell, minlength=width * len(ratings.scales)).reshape(-1, width)
     for (item, scale), given in zip(ratings.scales.items(), counts, strict=True):
-        if settings.scale or {item, "*"} & set(settings.scales) or len(scale) < 3:
+        if settings.scale or {item, "*"} & set(settings.scales) or len(scale) < 3 or scale.marks:
             continue
         for end, inner in ((0, 1), (len(scale) - 1, len(scale) - 2)):
             zero = scale.points[end] == 0 and given[end] < 0.02 * given.sum()

@@ -1,5 +1,6 @@
 """Each item's scale: as the user states it, or as the scores show it once slips and codes are set aside."""
 
+import math
 import re
 
 import numpy as np
@@ -13,6 +14,7 @@ from hrm_engine.ratings.record import Scale
 from hrm_engine.settings import Settings
 from hrm_engine.wording import counted, quoted
 
+BANDS = 10
 MISSING_NUMBERS = (-999, -99, -9, -1, 9, 99, 999, 9999)
 _DECIMAL = r"(-?\d{1,9}(?:[.,]\d+)?)"
 _RANGE = re.compile(rf"{_DECIMAL}\s*(?:-|–|to|\.\.)\s*{_DECIMAL}(?:\s+by\s+{_DECIMAL})?")
@@ -55,12 +57,28 @@ def even_scale(low: float, high: float, step: float = 1.0, of: str = "") -> Scal
         )
     limits.check(
         round(steps) + 1,
-        limits.SCALE_POINTS,
+        limits.MARKS,
         f"points on the scale {low:g}-{high:g}{of}",
-        "If these are rubric scores, state the scale or group them into bands; if not, ignore their column.",
+        "If these are rubric scores, state the scale; if not, ignore their column.",
     )
     points = (low + step * np.arange(round(steps) + 1)).round(9) + 0.0
     return Scale(tuple(points.tolist()), tuple(f"{point:g}" for point in points))
+
+
+def banded(scale: Scale, most: int | None) -> Scale:
+    """The scale that the model sees: at most `most` bands of equal width, the last of which may hold one mark more."""
+    if len(scale) <= (most or limits.SCALE_POINTS):
+        return scale
+    width = max(2, math.ceil((len(scale) - 1) / (most or BANDS)))
+    starts = range(0, max(len(scale) - 1, width + 1), width)
+    step = (scale.points[-1] - scale.points[0]) / (len(scale) - 1)
+    if not np.allclose(np.diff(scale.points), step):
+        raise InputError(f"The scale {scale_text(scale)} has uneven steps, so it cannot be cut into bands.")
+    ends = [*(start - 1 for start in starts[1:]), len(scale) - 1]
+    dash = " to " if scale.points[0] < 0 else "-"
+    labels = [dash.join(dict.fromkeys([scale.labels[a], scale.labels[b]])) for a, b in zip(starts, ends, strict=True)]
+    points = [round(scale.points[start] + step * (width - 1) / 2, 9) for start in starts]
+    return Scale(tuple(points), tuple(labels), scale)
 
 
 def stated_scale(item: str, settings: Settings) -> Scale | None:
@@ -77,6 +95,8 @@ def seen_scale(item: str, values: np.ndarray, counts: np.ndarray, settings: Sett
         halves = (high - low) % 1 == 0.5 or _has_half_points(item, values[inside] - low, counts[inside], settings)
         step = 0.5 if halves else 1 if high - low < limits.SCALE_POINTS else _step(values[inside], counts[inside])
         return even_scale(low, high, step, of)
+    if marks := _marks(values, counts, of):
+        return marks
     regular = values * 2 % 1 == 0
     if counts[~regular].sum() > max(1, 0.2 * counts.sum()):
         raise InputError(
@@ -86,13 +106,26 @@ def seen_scale(item: str, values: np.ndarray, counts: np.ndarray, settings: Sett
     values, counts = values[regular], counts[regular]
     if len(values) < 2:
         return None
-    limits.check(len(values), limits.DISTINCT_SCORES, f"different scores{of}", "Check which column is the score.")
     step = _step(values, counts)
     run = _main_run(values, counts, step)
     values, counts = values[run], counts[run]
     step = 0.5 if _has_half_points(item, values, counts, settings) else step
     values = values[(values - values[counts.argmax()]) % step == 0]
     return even_scale(values[0], values[-1], step, of) if len(values) > 1 else None
+
+
+def _marks(values: np.ndarray, counts: np.ndarray, of: str) -> Scale | None:
+    """Marks out of 50 or 100, if these are such. Gaps are usual among them, and 9 and 99 are marks like any other."""
+    usual = ~np.isin(values, MISSING_NUMBERS)
+    if usual.sum() < 8:
+        return None
+    low, high = np.quantile(values[usual], [0.02, 0.98], weights=counts[usual], method="inverted_cdf")
+    if high <= 30 or high - low < 12 or _step(values, counts) > 1:
+        return None
+    kept = (values >= (0 if low >= 0 else 1.5 * low)) & (values <= min(1.5 * high, 100 if high <= 100 else np.inf))
+    values = values[kept]
+    step = 0.5 if (values % 1 == 0.5).any() and (values * 2 % 1 == 0).all() else 1
+    return even_scale(5 * math.floor(values[0] / 5), 5 * math.ceil(values[-1] / 5), step, of)
 
 
 def _has_half_points(item: str, values: np.ndarray, counts: np.ndarray, settings: Settings) -> bool:

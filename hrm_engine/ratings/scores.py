@@ -7,15 +7,14 @@ import pandas as pd
 
 from hrm_engine.errors import InputError
 from hrm_engine.ratings import cells
+from hrm_engine.ratings.reader import limits
 from hrm_engine.ratings.reader.ambiguity import Ambiguity, Choice
 from hrm_engine.ratings.reader.vocabulary import CODE, is_missing, word_order
 from hrm_engine.ratings.reasons import Reason
-from hrm_engine.ratings.record import Scale
-from hrm_engine.ratings.scales import MISSING_NUMBERS, even_scale, scale_text, seen_scale, stated_scale
+from hrm_engine.ratings.record import TOLERANCE, Scale
+from hrm_engine.ratings.scales import MISSING_NUMBERS, banded, even_scale, scale_text, seen_scale, stated_scale
 from hrm_engine.settings import Settings
 from hrm_engine.wording import quoted
-
-_TOLERANCE = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,11 +61,6 @@ def read_scores(
     return Scores(score[cell], level[cell], reason[cell], scales)
 
 
-def nearest_levels(scores: np.ndarray, points: np.ndarray) -> np.ndarray:
-    """The level of the point nearest to each score. A score halfway between two points goes to the higher."""
-    return np.searchsorted((points[1:] + points[:-1]) / 2, scores + _TOLERANCE)
-
-
 def _declared(labels: pd.Index, settings: Settings) -> np.ndarray:
     """The reason, if any, that the settings give for each label. 0 and 0.0 are the same code."""
 
@@ -94,7 +88,7 @@ def _scales(by_item: dict[str, pd.DataFrame], settings: Settings) -> dict[str, S
             f"The scores hold only {quoted(seen)}: with one score only on each item, raters cannot be compared. "
             "Check that the right column is read as the score, or state the scale, as in 1-5."
         )
-    return scales
+    return {name: banded(scale, settings.bands) for name, scale in scales.items()}
 
 
 def _scale(item: str, given: dict[str, pd.DataFrame], settings: Settings) -> Scale | None:
@@ -142,14 +136,17 @@ def _place(rows: pd.DataFrame, scale: Scale | None) -> tuple[np.ndarray, np.ndar
     number, words = rows["number"].to_numpy(), rows["label"].str.lower()
     level, placed = np.zeros(len(rows), int), np.zeros(len(rows), bool)
     if scale:
-        points = np.array(scale.points)
-        named = words.map(dict(zip(map(str.lower, scale.labels), scale.points, strict=True))).to_numpy(float)
+        given = scale.marks or scale
+        points = np.array(given.points)
+        named = words.map(dict(zip(map(str.lower, given.labels), given.points, strict=True))).to_numpy(float)
         number = np.where(np.isnan(named), number, named)
-        level = nearest_levels(number, points)
-        distance = np.abs(number - points[level])
+        nearest = points[given.levels(number)]
+        distance = np.abs(number - nearest)
         near = (distance < max(1, np.diff(points).max())) & rows["rounded"].to_numpy()
-        placed = (distance < _TOLERANCE) | near
-        number = np.where(distance < _TOLERANCE, points[level], number)
+        slider = (len(given) > limits.SCALE_POINTS) & (number > points[0]) & (number < points[-1])
+        placed = (distance < TOLERANCE) | near | slider
+        number = np.where(distance < TOLERANCE, nearest, number)
+        level = scale.levels(number)
     tests = {
         Reason.USED: placed,
         Reason.MISSING_CODE: is_missing(words) | np.isin(number, MISSING_NUMBERS),

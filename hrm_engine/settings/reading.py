@@ -22,6 +22,10 @@ class ReadingOptions:
     # By item, or "*" for all: "0-3", "1-5 by 0.5" or "low < medium < high".
     scales: dict[str, str] = field(default_factory=dict, hash=False)
     half_points: Literal["auto", "keep", "drop"] = "auto"
+    # The most levels that the model sees. Left out: a scale of over 31 points is cut into 10 bands.
+    bands: Annotated[int, Meta(ge=2, le=31)] | None = None
+    # True scores that are not in the file: by item, or "*" for all, and then by paper.
+    key: dict[str, dict[str, str | int | float]] = field(default_factory=dict, hash=False)
     codes: tuple[str, ...] = ()  # condition codes that would otherwise be read as scores, such as 0
     missing: tuple[str, ...] = ()  # values that mean "no score"
 

@@ -120,7 +120,6 @@ def test_words_are_ordered_by_the_user_never_by_the_alphabet(read, long, rows):
         (["3"], "one score only"),
         (["good work"], "good work"),
         ([f"remark {at}" for at in range(50)], "words, not numbers"),
-        (range(100), "limit is 31"),
         ([0.13, 0.57, 0.91, 0.33], "not whole or half points"),
         ([""], "no score"),
     ],

@@ -53,7 +53,7 @@ def check_key(roles: Roles) -> None:
     splitting = {name: cells.departures(response, columns[name]) for name in doubtful}
     if not (splitting := {name: splits for name, splits in splitting.items() if splits > _SLIPS * shared}):
         return None
-    rating = roles.key("examinee", "item", "rater", "read")
+    rating = roles.key("examinee", "item", "rater", "read", "attempt")
     repeats = cells.repeated(rating)
     for name, splits in splitting.items():
         explains = _explains(columns[name], rating, repeats)

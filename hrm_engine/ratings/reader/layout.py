@@ -22,6 +22,7 @@ LAYOUT_NAMES = {
     "rater-trait": "a column per rater and trait, the rater named first",
     "trait-rater": "a column per trait and rater, the trait named first",
     "examinees": "a column per examinee",
+    "key": "a key",
 }
 
 
@@ -54,6 +55,16 @@ def _work_out(roles: Roles, settings: Settings) -> str:
     if not len(sheet):
         raise InputError(f"{quoted([sheet.name])} is empty but for its first row. Export the ratings again.")
     assign_by_name(roles)
+    for name in roles.open():
+        if plain_role(name.split()[0]) == "true_score":
+            roles.assign(name, "true_score")
+        elif name.lower() == "round" and roles.of("true_score"):
+            roles.assign(name, "attempt")
+    if roles.of("true_score") and roles.of("examinee") and not roles.open():
+        return "key" if not roles.of("score") else "rows"
+    papers = [name for name in roles.open() if plain_role(name.rstrip("0123456789")) == "examinee"]
+    if len(papers) > 2 and roles.of("rater") and not roles.of("examinee"):
+        settings = settings.replace(layout="examinees")
     if settings.layout in ("auto", "slots"):
         assign_slots(roles)
     slots = {slot_name(name).slot for name in roles.of("rater")}

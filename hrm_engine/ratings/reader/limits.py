@@ -14,8 +14,8 @@ SHEET_CELLS = 20_000_000  # the cells of a worksheet or of JSON cost far more me
 RATINGS = 30_000_000
 RATERS = 100_000
 ITEMS = 1_000
-SCALE_POINTS = 31
-DISTINCT_SCORES = 1_000  # on one item, with slips and codes
+SCALE_POINTS = 31  # the most that the model sees; longer scales are cut into bands
+MARKS = 1_001  # points on a scale as given
 
 
 def check(found: int, limit: int, what: str, fix: str) -> None:

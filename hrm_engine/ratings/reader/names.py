@@ -16,6 +16,7 @@ ROLES = (
     "team",
     "group",
     "true_score",
+    "attempt",
     "code",
     "ignore",
 )
@@ -31,7 +32,7 @@ _NAMES = {
         "id|name|firstname|lastname|surname",
     ),
     "item": ("item", "trait|criterion|criteria|dimension|domain|aspect", "prompt|task|question|essayset"),
-    "rater": ("rater", _RATER, "scoredby|ratedby|markedby|gradedby|rid", "teacher|trainee|user|observer"),
+    "rater": ("rater", _RATER, "scoredby|ratedby|markedby|gradedby|rid", "teacher|trainee|yourname|user|observer"),
     "score": ("score", f"(rater|human|given|raw|holistic|item|trait|essay)?({_SCORE})s?", "value|level|band|label"),
     "read": ("read|(read|reading|score|rating)(type|kind|order|sequence)|(type|kind)ofread",),
     "rater_type": (f"({_RATER})(type|kind)|(type|kind)ofrater",),
@@ -44,8 +45,9 @@ _NAMES = {
     "team": (f"(({_RATER})s?|scoring)?team|({_RATER})group|teamlead(er)?|table",),
     "group": ("group|subgroup|(examinee|student)group", "gender|sex|ethnicity|race|ell|cohort|school|class|country"),
     "true_score": (
-        f"(true|validity|expert|gold|master|reference|target|key|anchor|correct)({_SCORE})|truth|true|gold",
+        f"(true|validity|expert|gold|master|reference|target|key|anchor|correct)({_SCORE})|truth|true|gold|(answer)?key",
     ),
+    "attempt": ("attempt|try",),
     "code": ("(condition|cond|nonscore|nonscorable)code|cc",),
 }
 DOUBTFUL_RANK = 9  # from the fourth pattern on

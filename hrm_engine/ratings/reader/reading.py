@@ -8,10 +8,11 @@ import pandas as pd
 
 from hrm_engine.errors import InputError
 from hrm_engine.ratings import cells
-from hrm_engine.ratings.assemble import TIDY_COLUMNS, build_ratings
 from hrm_engine.ratings.cells import Text
 from hrm_engine.ratings.reader.ambiguity import Ambiguity, Choice
+from hrm_engine.ratings.reader.assemble import TIDY_COLUMNS, build_ratings
 from hrm_engine.ratings.reader.layout import LAYOUT_NAMES, Layout, propose_layout
+from hrm_engine.ratings.reader.papers import ONLY_ITEM, key_rows
 from hrm_engine.ratings.reader.roles import MissingColumn
 from hrm_engine.ratings.reader.sheet import Sheet
 from hrm_engine.ratings.reader.sources import Source, open_files
@@ -20,8 +21,6 @@ from hrm_engine.ratings.record import Ratings
 from hrm_engine.settings import Settings
 from hrm_engine.wording import quoted
 
-ONLY_ITEM = "overall"
-
 
 @dataclass(frozen=True, eq=False)
 class Tidy:
@@ -29,6 +28,11 @@ class Tidy:
 
     table: pd.DataFrame
     notes: tuple[str, ...]
+
+    @property
+    def count(self) -> int:
+        """How many of the rows are ratings, and not a key's."""
+        return int((~key_rows({name: self.table[name].array for name in ("true_score", "rater", "score")})).sum())
 
 
 def read_ratings(source: Source, settings: Settings | None = None, **options: Any) -> Ratings:
@@ -75,7 +79,11 @@ def _tidy(files: list[list[Sheet]], settings: Settings) -> Tidy:
         said = [*layout.sheet.notes, *_describe(layout), *cell_notes]
         notes += [f"{layout.sheet.name}: {note}" if len(layouts) > 1 else note for note in said]
     table = {name: cells.stack([text[name] for text in texts]) for name in TIDY_COLUMNS if name != "row"}
-    if len(layouts) > 1 and settings.files == "auto" and not any(s.columns["item"] for s in layouts[-1].strands):
+    if (
+        sum(layout.kind != "key" for layout in layouts) > 1
+        and settings.files == "auto"
+        and not any(s.columns["item"] for s in layouts[-1].strands)
+    ):
         _question_overlap(table, layouts)
     known = {name.casefold() for layout in layouts for name in layout.roles}
     if absent := [name for name in settings.columns if name.casefold() not in known]:

@@ -10,7 +10,7 @@ from hrm_engine.ratings.reader.vocabulary import UNNAMED
 from hrm_engine.ratings.record import READS
 from hrm_engine.wording import quoted
 
-_FIELDS = ("examinee", "item", "rater", "read", "rater_type", "time", "team", "group", "true_score", "code")
+_FIELDS = ("examinee", "item", "rater", "read", "rater_type", "time", "team", "group", "true_score", "attempt", "code")
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,11 @@ def strands(roles: Roles, layout: str) -> list[Strand]:
     # The column that is named for a role comes last, so that an id reads from the general to the particular.
     columns = {role: tuple(sorted(roles.of(role), key=lambda name: _is_id(roles, name, role))) for role in _FIELDS}
     scores = roles.of("score")
+    if layout == "key":
+        return [Strand(columns["true_score"][0], columns)]
+    if layout == "traits" and len(keys := columns["true_score"]) > 1:
+        own = {name: tuple(key for key in keys if name.lower() in key.lower()) for name in scores}
+        return [Strand(name, columns | {"true_score": own[name]}, {"item": name}) for name in scores]
     if layout == "slots":
         return _slots(scores, columns)
     extra = [name for name in scores if len(scores) > 1 and layout != "traits" and slot_name(name).slot == "engine"]

@@ -12,6 +12,7 @@ from hrm_engine.ratings.cells import Text
 from hrm_engine.ratings.reader import limits
 from hrm_engine.ratings.reader.ambiguity import Ambiguity, Choice
 from hrm_engine.ratings.reader.layout import Layout
+from hrm_engine.ratings.reader.names import plain_role
 from hrm_engine.ratings.reader.roles import is_clock
 from hrm_engine.ratings.reader.strands import Strand
 from hrm_engine.ratings.reader.times import standard_times
@@ -33,7 +34,7 @@ def tidy_sheet(layout: Layout, settings: Settings) -> tuple[Text, np.ndarray, li
         notes.append(f"{counted(empty, 'empty score cell')}: not counted as ratings.")
     standard: dict[str, Callable[[list[pd.Categorical]], pd.Categorical]] = {
         **dict.fromkeys(
-            ("examinee", "item", "rater", "team", "group"), lambda parts: cells.join(list(map(_ids, parts)))
+            ("examinee", "item", "rater", "team", "group", "attempt"), lambda parts: cells.join(list(map(_ids, parts)))
         ),
         "read": lambda parts: _reads(parts[0], settings),
         "rater_type": lambda parts: _rater_types(parts[0]),
@@ -50,6 +51,11 @@ def tidy_sheet(layout: Layout, settings: Settings) -> tuple[Text, np.ndarray, li
             column = whole[strand.columns[name]][at] if strand.columns[name] else None
             pieces.append(_with_text(column, strand.fixed.get(name), len(sheet.rows[at])))
         text[name] = cells.stack(pieces)
+    rater, nothing = text["rater"], cells.constant("", size)
+    keyed = cells.recoded(rater, np.array([plain_role(name) == "true_score" for name in rater.categories]))
+    keyed = keyed if layout.kind == "examinees" else np.full(size, layout.kind == "key")
+    text["true_score"] = cells.where(keyed, text["score"], text["true_score"])
+    text |= {name: cells.where(keyed, nothing, text[name]) for name in ("rater", "score")}
     code = text.pop("code")
     text["score"] = cells.where(cells.filled(code), code, text["score"])
     return text, np.concatenate([sheet.rows[at] for at in rows]), notes

@@ -112,7 +112,7 @@ def test_a_data_frame_keeps_its_types_and_its_index(rows):
     assert rows(ratings, "examinee", "rater", "score") == EXPECTED
 
 
-@pytest.mark.parametrize("limit", ["BYTES", "COLUMNS", "ROWS", "CELLS", "RATINGS", "RATERS", "ITEMS", "SCALE_POINTS"])
+@pytest.mark.parametrize("limit", ["BYTES", "COLUMNS", "ROWS", "CELLS", "RATINGS", "RATERS", "ITEMS", "MARKS"])
 def test_each_limit_is_enforced(read, long, monkeypatch, limit):
     monkeypatch.setattr(limits, limit, 2)
     with pytest.raises(InputError, match=r"Too many .* the limit is 2\b"):

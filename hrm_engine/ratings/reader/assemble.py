@@ -6,22 +6,21 @@ import pandas as pd
 from hrm_engine.errors import InputError
 from hrm_engine.ratings import cells
 from hrm_engine.ratings.cells import Text
+from hrm_engine.ratings.identity import alike, repeat_reasons
 from hrm_engine.ratings.reader import limits
+from hrm_engine.ratings.reader.papers import key_rows, true_scores, with_key, with_papers
 from hrm_engine.ratings.reader.times import time_values
 from hrm_engine.ratings.reader.vocabulary import UNNAMED
 from hrm_engine.ratings.reasons import TEXT, Reason, mark
 from hrm_engine.ratings.record import READS, Ratings
-from hrm_engine.ratings.repeats import repeat_reasons
 from hrm_engine.ratings.scales import parse_scale
-from hrm_engine.ratings.scores import read_scores
-from hrm_engine.ratings.spellings import alike
-from hrm_engine.ratings.validity import true_levels, with_papers
+from hrm_engine.ratings.scores import Scores, read_scores
 from hrm_engine.settings import Settings
 from hrm_engine.wording import counted
 
 TIDY_COLUMNS = (
     *("examinee", "item", "rater", "score", "read", "rater_type", "time", "team", "group", "true_score"),
-    *("source", "row"),
+    *("attempt", "source", "row"),
 )
 KEY_RATER = "key"
 
@@ -29,21 +28,31 @@ KEY_RATER = "key"
 def build_ratings(tidy: pd.DataFrame, settings: Settings | None = None, notes: tuple[str, ...] = ()) -> Ratings:
     """`Ratings` from a table with `TIDY_COLUMNS`. A source further down the table replaces one above it."""
     settings = settings or Settings()
-    text = _named({name: _as_text(tidy[name]) for name in TIDY_COLUMNS if name != "row"}, settings)
+    text = {name: _as_text(tidy, name) for name in TIDY_COLUMNS if name != "row"}
     row = tidy["row"].to_numpy(np.int64)
+    keyed = key_rows(text)
+    key = {name: column[np.flatnonzero(keyed)] for name, column in text.items()}
+    if keyed.any():
+        text, row = {name: column[~keyed] for name, column in text.items()}, row[~keyed]
+    if not len(row):
+        raise InputError("There are no ratings, only a key or empty cells. Give the raters' scores as well.")
+    text, unscored = with_key(_named(text, settings), key, settings)
+    text = with_papers(text)
     reasons = _incomplete(text, settings)
     ids = {name: cells.in_natural_order(text[name]) for name in ("examinee", "item", "rater")}
     limits.check(len(ids["rater"].categories), limits.RATERS, "raters", "Check which column is read as the rater.")
     limits.check(len(ids["item"].categories), limits.ITEMS, "items", "Check which column is read as the item.")
     read = text["read"].set_categories(READS)
     times = time_values(text["time"].categories)
-    order, rating = _sort(ids, read, times, text, row, reasons)
+    attempt = cells.in_natural_order(text["attempt"])
+    order, rating = _sort(ids | {"read": read, "attempt": attempt}, times, text, row, reasons)
 
     engine = _engines(text, settings)
     final = cells.holds(text["read"], ["final"])
-    scores = read_scores(text["item"], text["score"], engine | final, reasons == Reason.USED, settings)
+    paper = cells.holds(text["read"], ["validity"])
+    scores, true = _scores(text, paper, engine | final, reasons == Reason.USED, settings)
     reasons = np.where(reasons == Reason.USED, scores.reason, reasons)
-    true_level = true_levels(text, scores.scales, reasons, settings)
+    truth = true_scores(text, paper, true, reasons)
     kept = reasons[order] == Reason.USED
     order, rating = order[kept], rating[kept]
     excluded = _excluded(text, row, times, reasons)
@@ -55,16 +64,35 @@ def build_ratings(tidy: pd.DataFrame, settings: Settings | None = None, notes: t
         {name: cells.in_use(column[order]) for name, column in ids.items()}
         | {"score": scores.score[order], "level": scores.level[order], "read": read[order], "engine": engine[order]}
         | {"time": cells.recoded(text["time"][order], times), "latest": np.r_[rating[1:] != rating[:-1], True]}
-        | {name: cells.in_natural_order(text[name][order]) for name in ("team", "group")}
-        | {"true_level": true_level[order], "source": text["source"][order], "row": row[order]},
+        | {name: cells.in_natural_order(text[name][order]) for name in ("team", "group", "attempt")}
+        | {name: column[order] for name, column in truth.items()}
+        | {"source": text["source"][order], "row": row[order]},
         copy=False,
     )
     scales = {item: scores.scales[item] for item in table["item"].cat.categories}
     anonymous = bool(cells.holds(text["rater_type"], [UNNAMED]).any())
-    return Ratings(table, scales, excluded, settings, notes, anonymous)
+    return Ratings(table, scales, excluded, settings, notes, anonymous, unscored)
 
 
-def _as_text(column: pd.Series) -> pd.Categorical:
+def _scores(
+    text: Text, paper: np.ndarray, rounded: np.ndarray, used: np.ndarray, settings: Settings
+) -> tuple[Scores, Scores]:
+    """The scores, and the papers' true scores. The key's whole points show the scale too, though nobody gave them."""
+    item, value, size = text["item"], text["score"], len(paper)
+    if paper.any():
+        true = text["true_score"][paper]
+        whole = cells.recoded(true, ~(cells.numbers(true.categories) % 1 > 0))
+        item, value = cells.stack([item, item[paper]]), cells.stack([value, true])
+        rounded, used = np.r_[rounded, np.zeros(len(true), bool)], np.r_[used, used[paper] & whole]
+    both = read_scores(item, value, rounded, used, settings)
+    given, key = (Scores(both.score[at], both.level[at], both.reason[at], both.scales) for at in np.s_[:size, size:])
+    return given, key
+
+
+def _as_text(tidy: pd.DataFrame, name: str) -> pd.Categorical:
+    if name not in tidy:  # stored before there was such a column
+        return cells.constant("", len(tidy))
+    column = tidy[name]
     if isinstance(column.dtype, pd.CategoricalDtype) and not column.hasnans:
         return column.array
     return cells.from_codes(*column.astype("str").fillna("").factorize())
@@ -81,7 +109,7 @@ def _named(text: Text, settings: Settings) -> Text:
     if len(source.categories) > 1:
         codes, arrived = pd.factorize(source.codes)
         source = cells.from_codes(codes, source.categories[arrived])
-    return with_papers(text | {"item": item, "rater": rater, "source": source})
+    return text | {"item": item, "rater": rater, "source": source}
 
 
 def _incomplete(text: Text, settings: Settings) -> np.ndarray:
@@ -95,10 +123,10 @@ def _incomplete(text: Text, settings: Settings) -> np.ndarray:
 
 
 def _sort(
-    ids: Text, read: pd.Categorical, times: np.ndarray, text: Text, row: np.ndarray, reasons: np.ndarray
+    ids: Text, times: np.ndarray, text: Text, row: np.ndarray, reasons: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The complete ratings in order, and what identifies each but for its time. Repeats are marked in `reasons`."""
-    rating = cells.combine(ids["item"].codes, ids["examinee"].codes, ids["rater"].codes, read.codes + 1)
+    """The complete ratings in order, and what identifies each but for its attempt and time. Marks the repeats."""
+    rating = cells.combine(ids["item"].codes, ids["examinee"].codes, ids["rater"].codes, ids["read"].codes + 1)
     order = np.flatnonzero(reasons == Reason.USED)
     order = order[np.argsort(rating[order], kind="stable")]  # fastest on runs that are in order
     rating = rating[order]
@@ -106,8 +134,9 @@ def _sort(
     if not same.any():
         return order, rating
     again = np.flatnonzero(np.r_[False, same] | np.r_[same, False])
-    key = cells.combine(rating[again], pd.factorize(times[text["time"].codes[order[again]]], sort=True)[0] + 1)
     at = order[again]
+    when = pd.factorize(times[text["time"].codes[at]], sort=True)[0]
+    key = cells.combine(rating[again], ids["attempt"].codes[at] + 1, when + 1)
     order[again] = at[np.argsort(key)]
     labels = text["score"].categories
     number = cells.numbers(labels)
@@ -142,6 +171,6 @@ def _excluded(text: Text, row: np.ndarray, times: np.ndarray, reasons: np.ndarra
         | {"value": cells.in_use(text["score"][at]), "time": times[text["time"].codes[at]]}
         | {
             name: cells.in_natural_order(text[name][at])
-            for name in ("team", "group", "read", "rater_type", "true_score")
+            for name in ("team", "group", "read", "attempt", "rater_type", "true_score")
         }
     )
