@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from hrm_engine.settings import Settings
+from hrm_engine.wording import Summarised, counted
 
 READS = ("first", "second", "third", "validity", "backread", "final")
 TOLERANCE = 1e-6  # two scores this close are the same
@@ -34,8 +35,8 @@ class Scale:
         return len(self.points)
 
 
-@dataclass(frozen=True, eq=False)
-class Ratings:
+@dataclass(frozen=True, eq=False, repr=False)
+class Ratings(Summarised):
     """The ratings that are used, those that were left out, and each item's scale.
 
     `table` has a row per rating, sorted by item, examinee, rater, read, attempt and time, so that the order of a
@@ -71,6 +72,10 @@ class Ratings:
 
     def __len__(self) -> int:
         return len(self.table)
+
+    def _summary(self) -> list[str]:
+        counts = [counted(len(self.labels(name)), name) for name in ("rater", "examinee", "item")]
+        return [f"{counted(len(self), 'rating')}, and {len(self.excluded):,} left out", ", ".join(counts)]
 
     def under(self, settings: Settings) -> Self:
         """The same ratings with a later stage's settings. A `Fit` and a `Review` keep none of their own."""
