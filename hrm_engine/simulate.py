@@ -69,10 +69,8 @@ class Design:
 @dataclass(frozen=True, eq=False)
 class Simulation:
     ratings: pd.DataFrame  # examinee, item, rater, score (from 1); group, read and true_score where designed
-    raters: (
-        pd.DataFrame
-    )  # item, rater, effect ("" if sound), weak_caseload, d, t1.., mean_score (were they to score all)
-    responses: pd.DataFrame  # examinee, item, theta, true_score, panel_score (all the raters' expected mean)
+    raters: pd.DataFrame  # item, rater, effect ("" if sound), weak_caseload, d, t1.., mean_score (on all the work)
+    responses: pd.DataFrame  # examinee, item, theta, true_score, panel_score (the pool's expected mean)
 
 
 def even_item(name: str, scores: int, a: float = 3.0, difficulty: float = 0.0, d: float = 3.8) -> Item:
@@ -87,7 +85,7 @@ def realistic(examinees: int = 1500, raters: int = 25, traits: int = 5, scores: 
     items = tuple(even_item(f"trait{n + 1}", scores, 3.5, one, d=3.0) for n, one in enumerate(difficulties))
     items = tuple(replace(item, b=tuple(1.4 * np.array(item.b))) for item in items)  # the end scores are rare
     design = Design(examinees, items, raters, workload_spread=0.4, traits=True, perception="smooth")
-    return replace(design, **{"lean_spread": 0.2, "halo": 0.4} | changes)
+    return replace(replace(design, lean_spread=0.2, halo=0.4), **changes)
 
 
 def standard_effect(name: str, scores: int, size: float = 1.0) -> Effect:

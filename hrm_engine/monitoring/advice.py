@@ -17,6 +17,20 @@ EFFECT_NAMES = {
     "drift": "Drift",
 }
 
+HEADLINES = {
+    "central_tendency": "Avoids both ends of the scale",
+    "lenient": "Scores too high",
+    "severe": "Scores too low",
+    "range_restriction": "Avoids one end of the scale",
+    "extreme_scores": "Gives the end scores too often",
+    "skipped_score": "Skips a score",
+    "low_precision": "Scores inconsistently",
+    "one_score": "Gives one score throughout",
+    "halo": "Scores the traits too much alike",
+    "drift": "Has changed over time",
+}
+CERTAINTY = {0.99: "Almost certain", 0.9: "Very likely", 0.7: "Likely", 0.0: "Possible"}
+
 NOTES = {
     "": "",
     "anonymous": "The file has score slots but no rater ids, so no rater can be judged.",
@@ -59,7 +73,7 @@ def listed(words: list[str]) -> str:
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
-def advise(effect: str, facts: Facts, engine: bool = False) -> str:
+def advise(effect: str, facts: Facts, engine: bool = False) -> tuple[str, str]:
     """What the rater does, then what to do about it."""
     labels, shares, usual, score = facts.labels, facts.shares, facts.usual, facts.score
     if effect in ("lenient", "severe"):
@@ -74,12 +88,12 @@ def advise(effect: str, facts: Facts, engine: bool = False) -> str:
         about = [0, -1] if effect in ("central_tendency", "extreme_scores") else [score]
         named, own = " or a ".join(labels[one] for one in about), percent(shares[about].sum())
         seen = f"Gives {own} of responses a {named}, where the typical rater gives {percent(usual[about].sum())}."
-    return f"{seen} {ENGINE_ACTION if engine else ACTIONS[effect]}"
+    return seen, ENGINE_ACTION if engine else ACTIONS[effect]
 
 
 def advise_halo(flat: float, usual: float) -> str:
     """`flat` is the share of responses that get one score on every trait."""
     return (
         f"Scores the traits of a response more alike than colleagues do: {percent(flat)} get the same score on every "
-        f"trait, against {percent(usual)} for colleagues. {ACTIONS['halo']}"
+        f"trait, against {percent(usual)} for colleagues."
     )

@@ -49,8 +49,7 @@ def one_score_probability(reads: Reads, pool: np.ndarray) -> np.ndarray:
 
 CHUNK_CELLS = 400_000  # raters × draws × scores × classes held at once
 LEAST_FOR_D = 20  # shared ratings in the whole pool; with fewer, every d is only the prior
-ONE_CLASS = 0.9  # an item with this share of its responses in one class says too little about d
-ONE_SCORE = 0.8  # so does one with this share of its ratings on one score, out of three or more
+ONE_SCORE = 0.8  # an item with this share of its ratings on one score, out of three or more, says too little about d
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,7 +95,7 @@ class ItemComparison:
     def one_class(self) -> bool:
         """Nearly all responses are alike, so there is too little for a rater to tell apart."""
         commonest = self.frequencies.max() / self.frequencies.sum()
-        return bool(self.scoring.sizes.max() >= ONE_CLASS or commonest >= (ONE_SCORE if len(self.scale) > 2 else 0.95))
+        return bool(commonest >= (ONE_SCORE if len(self.scale) > 2 else 0.95))
 
 
 @dataclass(frozen=True, eq=False)

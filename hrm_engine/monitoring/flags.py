@@ -9,8 +9,6 @@ from hrm_engine.monitoring.effects import CRITERIA_EFFECTS
 from hrm_engine.monitoring.evidence import PanelComparison
 from hrm_engine.settings import Settings
 
-UNPOOLED_CAUTION = 8
-
 
 class Flag(NamedTuple):
     item: int
@@ -20,12 +18,18 @@ class Flag(NamedTuple):
     points: float
     share: float
     n: int
-    advice: str
+    seen: str
+    action: str
+    caveat: str = ""
+    direction: str = ""
+    boundary: float = np.nan
+    scores: str = ""
+    given: float = np.nan
+    usual: float = np.nan
 
 
 def required_probability(rules: Settings) -> float:
-    """Only the pooled prior knows that most raters are sound. Without it, the same error rate takes more evidence."""
-    return rules.flag_probability if rules.prior == "pooled" else 1 - (1 - rules.flag_probability) / UNPOOLED_CAUTION
+    return rules.required_probability
 
 
 def panel_flags(panel: PanelComparison) -> list[Flag]:
@@ -45,11 +49,11 @@ def panel_flags(panel: PanelComparison) -> list[Flag]:
         for unit in np.flatnonzero(probability >= sure).tolist():
             effect, item = str(effects[unit]), panel.raters.panel.item
             points, share, text = _describe(panel, unit, effect)
-            flags.append(Flag(item, rater[unit], effect, probability[unit], points, share, n[unit], text))
+            flags.append(Flag(item, rater[unit], effect, probability[unit], points, share, n[unit], *text))
     return flags
 
 
-def _describe(panel: PanelComparison, unit: int, effect: str) -> tuple[float, float, str]:
+def _describe(panel: PanelComparison, unit: int, effect: str) -> tuple[float, float, tuple[str, str]]:
     """The effect's size, found by undoing it and nothing else, and a sentence of advice."""
     rater, typical, scoring = panel.raters.estimate[unit].copy(), panel.typical[unit], panel.item.scoring
     score, usual, undone = 0, scoring.shares(typical), np.arange(len(rater))  # `undone` indexes (log d, t)

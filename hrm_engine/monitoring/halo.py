@@ -57,8 +57,9 @@ def halo_flags(estimates: Estimates, panels: list[PanelComparison], rules: Setti
             min(row.lost * row.steps / 2, 1),
             row.n,
             advice.advise_halo(row.flat, row.usual_flat),
+            advice.ACTIONS["halo"],
         )
-        for row in flagged[flagged["probability"] >= rules.flag_probability].itertuples()
+        for row in flagged[flagged["probability"] >= rules.required_probability].itertuples()
     ]
 
 

@@ -16,6 +16,7 @@ from hrm_engine.monitoring.evidence import ItemComparison, PanelComparison
 from hrm_engine.monitoring.findings import Finding, design_findings, item_findings, scatter_findings
 from hrm_engine.monitoring.flags import Flag, panel_flags
 from hrm_engine.monitoring.halo import halo_flags
+from hrm_engine.monitoring.people import TEXTS, concern_table, people_table
 from hrm_engine.monitoring.tables import criteria_table, rater_table, response_table
 from hrm_engine.settings import Settings
 
@@ -38,6 +39,16 @@ class Review:
     @property
     def settings(self) -> Settings:
         return self.fit.settings
+
+    @cached_property
+    def concerns(self) -> pd.DataFrame:
+        """A row per rater and effect, over all the items that show it."""
+        return concern_table(self.flags, self.raters)
+
+    @cached_property
+    def people(self) -> pd.DataFrame:
+        """A row per rater, most urgent first."""
+        return people_table(self.raters, self.concerns, self.fit.ratings.teams)
 
     @cached_property
     def items(self) -> dict[str, ItemComparison]:
@@ -104,7 +115,11 @@ def _flag_table(fit: Fit, flags: list[Flag], drift: Drift) -> pd.DataFrame:
     """Every flag that no other explains. One score throughout explains all; halo is what lowers a rater's d."""
     table = pd.DataFrame(flags, columns=list(Flag._fields)).astype(Flag.__annotations__)
     table = fit.labelled(table.sort_values(KEYS, kind="stable"))
-    table = pd.concat([table, drift_flags(drift)[table.columns]], ignore_index=True)
+    drifts = drift_flags(drift)
+    drifts = drifts if "seen" in drifts else drifts.assign(seen=drifts["advice"])
+    table = pd.concat([table, drifts.filter(table.columns)], ignore_index=True).fillna(dict.fromkeys(TEXTS, ""))
+    table["advice"] = (table["seen"] + " " + table["action"] + " " + table["caveat"]).str.strip()
+    table.insert(3, "priority", np.where((table["probability"] >= 0.9) & (table["points"] >= 0.3), "act", "watch"))
     effect = table["effect"]
     explained = _among(table, table[effect == "one_score"]) & (effect != "one_score")
     explained |= _among(table, table[effect == "halo"]) & (effect == "low_precision")

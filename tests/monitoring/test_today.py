@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,46 +6,14 @@ from dashboard.paths import SAMPLES
 from hrm_engine import read_ratings
 from hrm_engine.monitoring.advice import EFFECT_NAMES
 from hrm_engine.monitoring.standing import standing
-from hrm_engine.monitoring.today import HEADLINES, day_list, said_once, today
+from hrm_engine.monitoring.today import HEADLINES, said_once
 from hrm_engine.simulate import Design, even_item, simulate
 
 ROOM = pd.read_csv(SAMPLES / "training_room.csv")
 
 
-def with_flags(review, *rows):
-    columns = ["item", "rater", "effect", "probability", "points", "share", "n"]
-    flags = pd.DataFrame(rows, columns=columns)
-    return replace(review, flags=flags.assign(advice="Seen 0.5 at " + flags["item"] + ". Do this."))
-
-
 def test_every_effect_has_plain_words():
     assert set(HEADLINES) == set(EFFECT_NAMES)
-
-
-def test_people_are_ranked_by_scores_changed_and_a_shared_effect_is_said_once(paper):
-    review = with_flags(
-        paper,
-        ("essay1", "3", "severe", 0.99, 0.9, 0.9, 50),
-        ("essay1", "5", "lenient", 0.85, 0.2, 0.2, 100),
-        ("essay2", "5", "lenient", 0.95, 0.4, 0.3, 300),
-        ("essay2", "5", "skipped_score", 0.9, 0.1, 0.1, 300),
-    )
-    first, second = day_list(today(review)).itertuples()
-    assert (first.rater, second.rater) == ("5", "3")
-    assert first.changed == pytest.approx(20 + 90)  # the skipped score changes the same scores
-    assert (first.items, first.points, first.certainty) == ("essay1, essay2", pytest.approx(0.35), "Very likely")
-    assert (first.seen, first.action, first.also) == (
-        "Most on essay2: Seen 0.5 at essay2.",
-        "Do this.",
-        "Skips a score",
-    )
-    assert day_list(today(review, "essay1"))["rater"].tolist() == ["3", "5"]
-
-
-def test_engines_come_after_people_however_much_they_change(review_of):
-    review = review_of(ROOM.assign(rater_type=np.where(ROOM["rater"] == "R7", "engine", "human")))
-    rows = day_list(today(review))
-    assert rows["rater"].iloc[-1] == "R7" and rows["changed"].iloc[-1] > rows["changed"].iloc[-2]
 
 
 def test_a_rater_belongs_to_their_latest_team():
