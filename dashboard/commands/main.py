@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import io
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
@@ -23,7 +24,9 @@ class _Parser(argparse.ArgumentParser):
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Exit status: 0 for success, 2 for bad input."""
+    """Exit status: 0 for success, 2 for bad input or a file that cannot be read or written."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # on Windows a log gets a code page that lacks most letters
+        sys.stdout.reconfigure(errors="backslashreplace")
     words = list(sys.argv[1:] if arguments is None else arguments)
     name = words.pop(0) if words and words[0] in SUBCOMMANDS else "serve"
     try:
@@ -33,6 +36,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         command.run(parser.parse_intermixed_args(words))
     except InputError as error:
         print(f"raterscope: {explain(error)}", file=sys.stderr)
+        return 2
+    except OSError as error:
+        place = f"'{error.filename}' cannot be used" if error.filename else "A file cannot be read or written"
+        print(f"raterscope: {place}: {error.strerror or error}.", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         return 130
