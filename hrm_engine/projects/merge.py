@@ -34,7 +34,8 @@ def _thinned(tables: list[pd.DataFrame], settings: Settings) -> pd.DataFrame:
     numbers = {name: np.concatenate([table[name] for table in tables]) for name in ("row", "export")}
     time = pd.factorize(time_values(text["time"].categories))[0][text["time"].codes] + 1
     rater = cells.translate(text["rater"], settings.merge)
-    key = cells.combine(text["examinee"].codes, text["item"].codes, rater.codes, text["read"].codes, time)
+    others = [text[name].codes for name in ("examinee", "item", "read", "attempt") if name in text]
+    key = cells.combine(*others, rater.codes, time)
     order = np.argsort(key, kind="stable")
     key, export = key[order], numbers["export"][order]
     # A statement is all that one export says about one rating: one row, unless the export repeats itself.

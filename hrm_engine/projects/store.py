@@ -161,7 +161,9 @@ class Project:
 def _unpacked(stored: Sequence[Any]) -> Iterator[pd.DataFrame]:
     for import_id, _, content in stored:
         try:
-            yield _numbered(pd.read_parquet(io.BytesIO(content)), import_id)
+            table = pd.read_parquet(io.BytesIO(content))
+            later = {name: cells.constant("", len(table)) for name in TIDY_COLUMNS if name not in table}
+            yield _numbered(table.assign(**later), import_id)
         except (OSError, ValueError) as error:
             raise InputError(f"Import {import_id} is damaged. Undo it and add its export again.") from error
 
