@@ -8,11 +8,15 @@ import pandas as pd
 from hrm_engine.errors import InputError
 from hrm_engine.ratings.record import Ratings
 from hrm_engine.settings import Settings
+from hrm_engine.wording import counted, quoted
 
 MOST_PERIODS = 120
 UNITS = {"hour": "h", "day": "D", "week": "W", "month": "M"}
 LABELS = {"hour": "%d %b %Y %H:00", "day": "%d %b %Y", "week": "week of %d %b %Y", "month": "%b %Y"}
 WEEK_OFFSET = np.timedelta64(3, "D")  # NumPy's weeks start on a Thursday
+PAUSE_DAYS = 60  # longer than any holiday within a scoring window
+FAR_DAYS = 5 * 365
+THIN_DAY = 0.25  # of an ordinary day's ratings
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +25,7 @@ class Periods:
 
     starts: np.ndarray  # (T,): datetimes or numbers, rising
     unit: str  # "hour", "day", "week" or "month"; "period" where times are numbers
-    of_rating: np.ndarray  # 0..T-1 for each row of the ratings, or -1 where it has no time
+    of_rating: np.ndarray  # 0..T-1 for each row of the ratings, or -1 where it has no time or a stray one
 
     def __len__(self) -> int:
         return len(self.starts)
@@ -52,12 +56,71 @@ class Periods:
 
 
 def find_periods(ratings: Ratings, settings: Settings) -> Periods:
-    if not ratings.table["time"].notna().any():
-        return Periods(np.empty(0), "period", np.broadcast_to(np.int16(-1), len(ratings)))
-    codes, times = pd.factorize(ratings.table["time"].to_numpy())
-    unit, floors = _date_floors(times, settings.period) if times.dtype.kind == "M" else ("period", _floors(times))
+    """The periods in which people scored. A rating with a stray time has none.
+
+    An engine's score, a backread and a final score often come in a later batch. They make no period of their own, and
+    belong to the one in which their response was first read.
+    """
+    times, of_rating = ratings.table["time"].to_numpy(), np.full(len(ratings), -1, np.int16)
+    follows = ~_own_reads(ratings)
+    reads = ~follows & pd.notna(times) & ~stray_times(ratings)
+    if not reads.any():
+        return Periods(np.empty(0), "period", of_rating)
+    codes, seen = pd.factorize(times[reads])
+    unit, floors = _date_floors(seen, settings.period) if seen.dtype.kind == "M" else ("period", _floors(seen))
     period, starts = pd.factorize(floors, sort=True)
-    return Periods(starts, unit, np.append(period, -1).astype(np.int16)[codes])
+    of_rating[reads] = period[codes]
+    if follows.any():
+        opens = (np.diff([ratings.codes("item"), ratings.codes("examinee")], prepend=-1) != 0).any(axis=0)
+        first = np.minimum.reduceat(np.where(reads, of_rating, len(starts)), np.flatnonzero(opens))
+        of_rating[follows] = np.where(first < len(starts), first, -1)[opens.cumsum()[follows] - 1]
+    return Periods(starts, unit, of_rating)
+
+
+def _own_reads(ratings: Ratings) -> np.ndarray:
+    """The ratings whose times make the window: people's own reads, or all where there are none."""
+    own = (~ratings.table["engine"] & ~ratings.table["read"].isin(["backread", "final"])).to_numpy()
+    return own | ~own.any()
+
+
+def stray_times(ratings: Ratings) -> np.ndarray:
+    """Which ratings have a time that is a slip of the hand, such as a mistyped year.
+
+    Long pauses split the window into spells. Beside the busiest, a spell is stray if it is years away, or is one
+    rater's alone, or has far fewer ratings than an ordinary day. A second sitting months later is none of these.
+    """
+    times, stray = ratings.table["time"].to_numpy(), np.zeros(len(ratings), bool)
+    rows = np.flatnonzero(_own_reads(ratings) & pd.notna(times))
+    if not len(rows):
+        return stray
+    times, dated = times[rows], times.dtype.kind == "M"
+    day, days = pd.factorize(times.astype("datetime64[D]").astype(float) if dated else times, sort=True)
+    pause = PAUSE_DAYS if dated else max(3 * np.ptp(np.quantile(times, [0.05, 0.95])), 10)
+    spell = np.cumsum(np.diff(days, prepend=days[0]) > pause)
+    if not spell[-1]:
+        return stray
+    spells = pd.DataFrame({"rater": ratings.codes("rater")[rows], "day": days[day]}).groupby(spell[day])
+    size, raters, middle = spells.size().to_numpy(), spells["rater"].nunique().to_numpy(), spells["day"].median()
+    main = size.argmax()
+    odd = size < THIN_DAY * np.median(np.bincount(day)[spell == main])
+    odd |= (raters == 1) & (np.median(raters[spell[day]]) > 1)
+    odd |= dated & (np.abs(middle.to_numpy() - middle[main]) > FAR_DAYS)
+    odd[main] = False
+    stray[rows] = odd[spell[day]]
+    return stray
+
+
+def stray_note(ratings: Ratings) -> str:
+    """A sentence for the receipt that names the stray times; "" if there are none."""
+    stray = ratings.table[stray_times(ratings)]
+    if stray.empty:
+        return ""
+    times = stray["time"].sort_values()
+    named = times.dt.strftime("%Y-%m-%d") if times.dtype.kind == "M" else times.map("{:.12g}".format)
+    return (
+        f"The time of {counted(len(stray), 'rating')} is far from all the others: {quoted(named.unique(), 4)}, first "
+        f"in row {stray['row'].min():,}. The scores are used, but count for no day. Correct the time if it is mistyped."
+    )
 
 
 def _date_floors(times: np.ndarray, wanted: str) -> tuple[str, np.ndarray]:

@@ -4,7 +4,7 @@ import pytest
 
 from hrm_engine import InputError, read_ratings
 from hrm_engine.drift.window import list_changes
-from hrm_engine.ratings.periods import MOST_PERIODS, find_periods, span
+from hrm_engine.ratings.periods import MOST_PERIODS, find_periods, span, stray_note
 
 
 def timed(times, **options):
@@ -45,6 +45,37 @@ def test_a_span_is_what_a_file_of_those_days_would_give():
     assert span(whole, 5) is whole
     with pytest.raises(InputError, match="time"):
         span(read_ratings(table.drop(columns="time")[:4]), 1)
+
+
+def three_days(*more):
+    """Raters A and B read 20 essays on each of three days; `more` are rows of examinee, rater, score and time."""
+    rows = [(f"e{n}", rater, n % 3, f"2026-03-0{2 + n // 20}") for n in range(60) for rater in "AB"]
+    return pd.DataFrame([*rows, *more], columns=["examinee", "rater", "score", "time"])
+
+
+@pytest.mark.parametrize(
+    ("date", "raters", "essays"),
+    [("2062-03-02", "A", 1), ("2027-03-04", "AB", 2), ("2025-03-03", "A", 20), ("1970-01-01", "AB", 20)],
+    ids=["one slip", "a few slips", "one rater's clock", "a whole day"],
+)
+def test_a_stray_date_is_named_and_is_no_day(date, raters, essays):
+    ratings = read_ratings(three_days(*[(f"x{n}", rater, 1, date) for n in range(essays) for rater in raters]))
+    assert find_periods(ratings, ratings.settings).labels == ["2 Mar 2026", "3 Mar 2026", "4 Mar 2026"]
+    assert len(span(ratings, 1)) == 40 and len(ratings) == 120 + essays * len(raters)
+    assert date in stray_note(ratings)
+
+
+def test_a_second_sitting_is_not_stray_but_a_mistyped_period_is():
+    ratings = read_ratings(three_days(*[(f"x{n}", rater, 1, "2027-03-01") for n in range(10) for rater in "AB"]))
+    assert len(span(ratings, 1)) == 20 and not stray_note(ratings)
+    assert timed([*[1, 2, 3] * 10, 33]).labels[-1] == "period 3"
+
+
+def test_an_engine_s_later_batch_goes_with_the_responses():
+    table = three_days(*[(f"e{n}", "Robot", n % 3, f"2026-03-1{n % 4}") for n in range(61)])
+    latest = span(read_ratings(table, engines=["Robot"]), 1).table
+    assert latest["rater"].value_counts().to_dict() == {"A": 20, "B": 20, "Robot": 20}
+    assert latest["examinee"].nunique() == 20
 
 
 def test_who_is_new_and_who_has_left():
