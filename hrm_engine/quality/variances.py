@@ -1,0 +1,96 @@
+"""Each item's variance components by REML: score = mean + response + rater + residual."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.sparse.linalg import LinearOperator, cg
+
+from hrm_engine.quality.design import Design, ratio
+
+LEAST = 1e-4  # of a variance, as a share of the scores'
+SETTLED = 2e-4  # the largest change in any such share that ends the rounds
+ROUNDS, STEPS = 100, 20
+MOST_BORROWED = 20  # degrees of freedom that an item takes from the others: a quarter for each of them, up to this
+
+
+@dataclass(frozen=True, eq=False)
+class Variances:
+    """In the design's units. The first five have an entry per item."""
+
+    response: np.ndarray
+    rater: np.ndarray
+    residual: np.ndarray  # halo included
+    known: np.ndarray  # whether any response has a second read, without which the split is a guess
+    rater_freedom: np.ndarray  # the degrees of freedom behind `rater`
+    leans: np.ndarray  # per cell, from this item alone, with the item's mean
+    information: np.ndarray  # per cell: the precision that the reads give its lean
+
+
+def solve(
+    product: Callable[[np.ndarray], np.ndarray], target: np.ndarray, diagonal: np.ndarray, start: np.ndarray
+) -> np.ndarray:
+    """The leans, by conjugate gradients, to about a thousandth of their standard errors."""
+    scale, size = diagonal**-0.5, len(target)
+    system = LinearOperator((size, size), lambda scaled: scale * product(scale * scaled), dtype=float)
+    return scale * cg(system, scale * target, start / scale, rtol=0, atol=1e-3 * size**0.5, maxiter=500)[0]
+
+
+def item_variances(design: Design) -> Variances:
+    """Rounds of: solve for the leans, then set each variance to its sum of squares over its degrees of freedom.
+
+    Responses enter only through their item and number of readers, their `kind`, so most steps are on a tiny table.
+    """
+    total, cell_item, live = design.by_item, design.cell_item, design.live.astype(float)
+    incidence, score, readers, counted = design.incidence, design.score, design.readers, live[design.response]
+    widest = readers.max(initial=0) + 1
+    kind, kinds = pd.factorize(design.item * widest + readers)
+    item, n, count = kinds // widest, kinds % widest, np.bincount(kind, live)
+    by_kind = sparse.csr_array((counted, (design.cell, kind[design.response])), (len(cell_item), len(kinds)))
+    load, cell_sum = by_kind.sum(axis=1), np.bincount(design.cell, counted * score)
+    sums, squares = np.bincount(design.response, score) * live, total(design.read_item, counted * score**2)
+    reads, responses, raters = total(item, count * n), total(item, count), total(cell_item, load > 0)
+    known = reads > responses
+    borrowed = min((known.sum() - 1) / 4, MOST_BORROWED) if known.any() else 0
+
+    def update(sum_of_squares: np.ndarray, freedom: np.ndarray) -> np.ndarray:
+        pooled = sum_of_squares[known].sum() / max(freedom[known].sum(), 1e-9)
+        own = ratio(sum_of_squares + borrowed * pooled, freedom + borrowed - 1e-9, pooled)
+        return np.where(known, own, pooled).clip(LEAST)
+
+    response, rater, residual = (np.full(len(known), share) for share in (0.55, 0.1, 0.35))
+    leans, doubt = np.zeros(len(cell_item)), np.zeros(len(known))
+    for _ in range(ROUNDS):
+        before = np.array([response, rater, residual])
+        weight = (response[item] / (n * response[item] + residual[item]))[kind] * live
+        noise, prior = residual[cell_item], 1 / rater[cell_item]
+        # A read tells of its rater as far as the other readers, whose own leans are in `doubt`, pin the response.
+        information = by_kind @ (1 / (residual[item] + 1 / (1 / response[item] + (n - 1) / (residual + doubt)[item])))
+
+        def product(
+            x: np.ndarray, weight: np.ndarray = weight, noise: np.ndarray = noise, prior: np.ndarray = prior
+        ) -> np.ndarray:
+            return (load * x - (weight * (incidence @ x)) @ incidence) / noise + prior * design.centred(x)
+
+        leans = solve(product, (cell_sum - (weight * sums) @ incidence) / noise, information + prior, leans)
+        others = information * (1 - 1 / load.clip(1))
+        doubt = ratio(total(cell_item, load / (others + prior)), reads) * (1 - 1 / raters.clip(1))
+        sure = information / (information + prior)
+        rater_freedom = total(cell_item, sure) - ratio(total(cell_item, sure**2), total(cell_item, sure))
+        rater = update(total(cell_item, design.centred(leans) ** 2), rater_freedom)
+
+        between = np.bincount(kind, (sums - live * (incidence @ leans)) ** 2) / n**2
+        within = squares + total(cell_item, leans * (load * leans - 2 * cell_sum)) - total(item, n * between)
+        for _ in range(STEPS):
+            kept = response[item] / (response[item] + residual[item] / n)
+            freedom = total(item, count * response[item] / (response[item] + (residual + doubt)[item] / n))
+            freedom *= 1 - 1 / responses.clip(1)
+            response = update(total(item, kept**2 * between), freedom)
+            left = (reads - 1 - freedom - rater_freedom).clip(0)
+            residual = update(within + total(item, n * (1 - kept) ** 2 * between), left)
+        if np.abs([response, rater, residual] - before).max() < SETTLED:
+            break
+    spread = total(cell_item, sure**2) * (1 - 1 / raters.clip(1))
+    return Variances(response, rater, residual, known, spread, leans, information)
