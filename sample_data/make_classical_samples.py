@@ -9,15 +9,24 @@ from hrm_engine.simulate import Design, even_item, simulate, standard_effect
 
 
 def calibration_round() -> pd.DataFrame:
-    """Sixteen trainees score ten papers with known true scores. V3 is borderline, and V9 misleads most of the room."""
+    """Sixteen trainees score ten papers with a key. V3 is borderline, and V9 misleads most of the room.
+
+    The four with a planted effect take a second set, by when two of them have lost it.
+    """
     planted = {"R3": "lenient", "R8": "severe", "R12": "central_tendency", "R14": "low_precision"}
-    effects = {("essay", rater): standard_effect(name, 5, 1.5) for rater, name in planted.items()}
-    item = even_item("essay", 5, d=5.5)
-    design = Design(1, (item,), raters=16, effects=effects, variation=0.5, validity_papers=10)
-    table = simulate(design, seed=1).ratings.query("read == 'validity'").astype({"true_score": int})
-    luck = np.random.default_rng(1).random(len(table))
-    table.loc[(table["examinee"] == "V3") & (luck < 0.5), "score"] = 4
-    table.loc[(table["examinee"] == "V9") & (luck < 0.75), "score"] = 3
+
+    def attempt(number: int, affected: list[str]) -> pd.DataFrame:
+        effects = {("essay", rater): standard_effect(planted[rater], 5, 1.5) for rater in affected}
+        design = Design(1, (even_item("essay", 5, d=5.5),), 16, effects=effects, variation=0.5, validity_papers=10)
+        table = simulate(design, seed=number).ratings.query("read == 'validity'").astype({"true_score": int})
+        return table.assign(attempt=number)
+
+    first, second = attempt(1, list(planted)), attempt(2, ["R12", "R14"])
+    luck = np.random.default_rng(1).random(len(first))
+    first.loc[(first["examinee"] == "V3") & (luck < 0.5), "score"] = 4
+    first.loc[(first["examinee"] == "V9") & (luck < 0.75), "score"] = 3
+    second = second[second["rater"].isin(list(planted))]
+    table = pd.concat([first, second.assign(examinee=second["examinee"].str.replace("V", "W"))])
     return table.assign(team=[f"Table {(int(rater[1:]) + 3) // 4}" for rater in table["rater"]])
 
 
