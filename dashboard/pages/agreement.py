@@ -6,14 +6,12 @@ import streamlit as st
 from dashboard import session, widgets
 from dashboard.charts.agreement import MOST_NAMED, confusion_chart, rater_chart
 from dashboard.parts import agreement_pages
-from dashboard.parts.agreement_pages import MEASURES, columns, written
+from dashboard.parts.exhibits import show
+from dashboard.reports.agreement import AGAINST, SHOWN, item_exhibit, rater_exhibit
+from dashboard.reports.exhibits import MEASURES, with_interval
 from dashboard.text import counted, plain
 from hrm_engine.classical.reads import rated_items
 from hrm_engine.classical.tables import confusion, item_agreement, rater_agreement, references
-
-AGAINST = {"second": "Second reader", "validity": "True score", "backread": "Backread", "final": "Final score"}
-SHOWN = ("exact", "adjacent", "nonadjacent", "high", "low", "smd", "kappa", "qwk", "r")
-RESPONSES = {"n": widgets.number("Responses", 0, help="Responses that have both scores.")}
 
 widgets.heading("Agreement", "How often two scores of the same response agree, and in which direction they miss.")
 ratings = session.require_ratings()
@@ -29,8 +27,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
 items = session.cached(item_agreement, ratings, against)
 overall = items[items["item"] == item].iloc[0]
 if items["n"].any():
-    shown = columns(*(name for name in (*SHOWN, "alpha") if name in items and items[name].notna().any()))
-    widgets.table(items, {"item": "Item"} | RESPONSES | shown, key="item_agreement", alt="Agreement by item")
+    show(item_exhibit(ratings, items, against))
 
 raters = session.cached(rater_agreement, ratings, against)
 raters = raters[raters["item"] == item]
@@ -57,11 +54,12 @@ with left:
         session.cached(confusion_chart, matrix, *sides),
         key="confusion_matrix",
         alt="Responses by the two scores that they were given",
-        how=f"{counted(row['n'], 'response')}, each counted once however many read it. Framed cells agree exactly.",
+        how=f"{counted(row['n'], 'response')}, each counted once however many read it. Framed cells agree "
+        + ("in their band; the statistics are on the marks as given." if ratings.scales[item].marks else "exactly."),
         rows=matrix.reset_index(),
     )
 with right:
-    values = {MEASURES[name].label: written(row, name, MEASURES[name].form) for name in SHOWN}
+    values = {MEASURES[name].label: with_interval(row, name, MEASURES[name].form) for name in SHOWN}
     figures = pd.DataFrame(values.items(), columns=["Statistic", "Value (95% interval)"])
     widgets.table(figures, key="statistics", alt="Statistics with their intervals", downloadable=False)
     st.caption(plain(row["note"]))
@@ -72,6 +70,7 @@ if ratings.anonymous:
 
 st.subheader("Rater by rater", anchor=False)
 raters = agreement_pages.pick_group(ratings, item, raters)
+by_rater = rater_exhibit(raters)
 name = st.segmented_control(
     "Statistic", SHOWN, default="exact", required=True, format_func=lambda name: MEASURES[name].label
 )
@@ -83,10 +82,10 @@ widgets.chart(
     alt=f"{label} by rater",
     how=f"{meaning} "
     + ("Raters with few responses scatter widely by luck alone." if crowd else "Lines are 95% intervals.")
-    + (" A rater's figure also depends on who their second readers were." if against == "second" else ""),
+    + (f" {by_rater.text}" if against == "second" else ""),
     raters=True,
 )
-widgets.table(raters, {"rater": "Rater"} | RESPONSES | columns(*SHOWN), key="agreement", alt="Agreement by rater")
+show(by_rater, titled=False)
 if raters[list(SHOWN)].isna().any(axis=None):
     st.caption(
         "A dash marks what is undefined. Choose the rater under **Whose scores**, or download the table, for why."

@@ -11,7 +11,7 @@ from dashboard.parts import agreement_pages
 from dashboard.parts.agreement_pages import columns, targets_button
 from dashboard.reports.privacy import in_alias_order
 from dashboard.text import counted
-from hrm_engine.classical.daily import MEASURES, NO_DAY, By, daily_table, days_scored
+from hrm_engine.classical.daily import MEASURES, NO_DAY, By, daily_table, days_scored, falls_short
 from hrm_engine.classical.reads import rated_items
 from hrm_engine.ratings import Ratings
 
@@ -65,6 +65,12 @@ def summarise(rows: pd.DataFrame, by: By) -> None:
         st.caption("No target applies to these rows yet. Enter your contract's under **Targets**.")
 
 
+def beside_target(share: pd.Series, target: pd.Series) -> pd.Series:
+    """To a tenth of a per cent. A share that falls short is never rounded up to its target."""
+    rounded = share.round(3)
+    return rounded.mask(falls_short(share, target) & ~falls_short(rounded, target), (rounded - 0.001).round(3))
+
+
 def show_agreement(rows: pd.DataFrame, ids: dict[str, Any]) -> None:
     standing = rows["standing"].map(STANDINGS) + rows["missed"]
     longest = int(standing.str.len().max())
@@ -85,7 +91,15 @@ def show_agreement(rows: pd.DataFrame, ids: dict[str, Any]) -> None:
         f"**Targets: {', '.join(goals)}.** " * bool(goals)
         + " ".join(READING[name] for name in shown if name in READING)
     )
-    widgets.table(rows.assign(standing=standing), shown, key="daily", alt="Agreement against the targets", ranked=True)
+    aimed = [name for name, _, _ in MEASURES if name in shown and rows[f"{name}_target"].notna().any()]
+    shares = {name: beside_target(rows[name], rows[f"{name}_target"]) for name in aimed}
+    for name in shares:
+        shown[name] = st.column_config.NumberColumn(
+            shown[name]["label"], format="percent", step=0.001, help=shown[name]["help"]
+        )
+    table = rows.assign(standing=standing, **shares)
+    widgets.table(table, shown, key="daily", alt="Agreement against the targets", ranked=True, downloadable=False)
+    widgets.download(rows, "daily", ranked=True)
 
 
 def show_frequencies(rows: pd.DataFrame, ids: dict[str, Any]) -> None:

@@ -1,4 +1,4 @@
-"""What the agreement pages share: the statistics' names, the targets, and why raters cannot be compared."""
+"""What the agreement pages share: the statistics as columns, the targets, and why raters cannot be compared."""
 
 from typing import Any, NamedTuple
 
@@ -8,49 +8,20 @@ import streamlit as st
 from dashboard import session, widgets
 from dashboard.charts.agreement import distribution_chart
 from dashboard.paths import page_path
+from dashboard.parts.exhibits import configured
+from dashboard.reports.agreement import NO_SECOND_READS
+from dashboard.reports.exhibits import MEASURES, Column
 from hrm_engine.classical.overlap import rater_overlap
 from hrm_engine.classical.tables import score_distribution
 from hrm_engine.ratings import Ratings
 
 
-class Measure(NamedTuple):
-    label: str
-    form: str  # a format that Python and Plotly both understand
-    meaning: str
-
-
-MEASURES = {
-    "exact": Measure("Exact", ".0%", "Both gave the same score."),
-    "adjacent": Measure("Within 1", ".0%", "Adjacent agreement: the same score, or one point apart."),
-    "nonadjacent": Measure("Further", ".0%", "Non-adjacent: more than one point apart."),
-    "high": Measure("Higher", ".0%", "High misses: above the score that it is compared with."),
-    "low": Measure("Lower", ".0%", "Low misses: below the score that it is compared with."),
-    "smd": Measure("SMD", "+.2f", "Standardized mean difference. Above 0, the scores run high."),
-    "kappa": Measure("Kappa", ".2f", "Exact agreement beyond chance: 0 is none and 1 is perfect."),
-    "qwk": Measure("QWK", ".2f", "Quadratic weighted kappa, in which a miss counts by the square of its size."),
-    "r": Measure("r", ".2f", "Pearson correlation. It ignores whether the scores run high or low."),
-    "sd_ratio": Measure("SD ratio", ".2f", "The spread of the scores over that of the second readers' scores."),
-    "alpha": Measure("Alpha", ".2f", "Krippendorff's alpha for ordered scores, over all readers at once."),
-    "prmse": Measure("PRMSE", ".2f", "The share of the variance in true scores that the engine explains."),
-}
+Measure = Column
 
 
 def columns(*names: str) -> dict[str, Any]:
     """These statistics as columns for `widgets.table`."""
-    return {
-        name: widgets.percent(label, meaning)
-        if form.endswith("%")
-        else widgets.number(label, signed=form.startswith("+"), help=meaning)
-        for name, (label, form, meaning) in ((name, MEASURES[name]) for name in names)
-    }
-
-
-def written(row: pd.Series, column: str, form: str) -> str:
-    """'0.84 (0.81 to 0.86)', from a column and its `_low` and `_high`; a dash for what is undefined."""
-    value, low, high = (row.get(f"{column}{end}") for end in ("", "_low", "_high"))
-    if pd.isna(value):
-        return "–"
-    return f"{value:{form}}" + ("" if pd.isna(low) else f"  ({low:{form}} to {high:{form}})")
+    return configured({name: MEASURES[name] for name in names})
 
 
 def require_rater_ids(ratings: Ratings) -> None:
@@ -63,11 +34,7 @@ def require_rater_ids(ratings: Ratings) -> None:
 
 
 def show_without_second_reads(ratings: Ratings, item: str) -> None:
-    widgets.cannot_show(
-        "No response to this item was read by two people, so a strict rater cannot be told from one who was given "
-        "weaker work. Blind second reads would show how often raters agree, who scores high or low, and who is "
-        "inconsistent. About 30 per rater, shared among several colleagues, is a start."
-    )
+    widgets.cannot_show(NO_SECOND_READS)
     scores = session.cached(score_distribution, ratings, item)
     if scores["n"].any():
         st.subheader("Scores given", anchor=False)
@@ -88,7 +55,7 @@ def warn_of_groups(ratings: Ratings, item: str | None) -> bool:
     if apart:
         st.warning(
             "These raters fall into groups that share no response. **Compare raters only within a group.** "
-            "The Overlap page names the groups, and the second reads that would link them.",
+            "Under Rereads, Overlap names the groups and the plan for second reads links them.",
             icon=":material/link_off:",
         )
     return apart

@@ -1,6 +1,6 @@
 """The daily table: reads, frequencies and agreement per rater, team or item, each against its targets."""
 
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,9 @@ from hrm_engine.ratings.record import Ratings
 from hrm_engine.settings import Settings
 from hrm_engine.settings.targets import ITEM_EXACT, VALIDITY_EXACT
 
-NO_DAY = "no time"
+By = Literal["rater", "team", "item"]
+NO_DAY, ALL_DAYS, NO_TEAM = "no time", "all days", "no team"
+_NOT_SCORING = ["validity", "backread", "final"]
 
 
 def day_codes(ratings: Ratings, settings: Settings, left_out: pd.Series | None = None) -> tuple[np.ndarray, pd.Index]:
@@ -31,9 +33,12 @@ def days_scored(ratings: Ratings, rows: np.ndarray | None = None) -> list[str]:
     return list(days[np.bincount(codes if rows is None else codes[rows], minlength=len(days)) > 0])
 
 
-By = Literal["rater", "team", "item"]
-NO_TEAM = "no team"
-_NOT_SCORING = ["validity", "backread", "final"]
+def daily_sheet(ratings: Ratings, by: By = "rater") -> pd.DataFrame:
+    """`daily_table` for a workbook: where there are several days, each one's rows and then those of `ALL_DAYS`."""
+    whole = daily_table(ratings, by)
+    if len(days_scored(ratings)) < 2:
+        return whole
+    return pd.concat([daily_table(ratings, by, by_day=True), whole.assign(day=ALL_DAYS)], ignore_index=True)
 
 
 class _Keys(NamedTuple):
@@ -63,8 +68,8 @@ def daily_table(
     settings = settings or ratings.settings
     keys = _keys(ratings, coded, by, by_day, settings)
     tables = [
-        against_targets(_item_table(reads, coded, keys, by), len(reads.scale), by, settings)
-        for reads in each_item(ratings)
+        against_targets(_item_table(reads, marks, coded, keys, by), len(marks.scale), by, settings)
+        for reads, marks in zip(each_item(ratings), each_item(ratings.unbanded), strict=True)
     ]
     table = stack(tables, ["item"])
     if by == "rater":
@@ -92,7 +97,8 @@ def _keys(ratings: Ratings, coded: pd.DataFrame, by: By, by_day: bool, settings:
     return _Keys(who, day * by_day, names, days)
 
 
-def _item_table(reads: ItemReads, coded: pd.DataFrame, keys: _Keys, by: By) -> pd.DataFrame:
+def _item_table(reads: ItemReads, marks: ItemReads, coded: pd.DataFrame, keys: _Keys, by: By) -> pd.DataFrame:
+    """Frequencies are of `reads`, which may be in bands; agreement is on the `marks` as given."""
     mine = (coded["item"] == reads.item).to_numpy() & (keys.who[len(reads.ratings) :] >= 0)
     at = np.r_[np.arange(reads.rows.start, reads.rows.stop), len(reads.ratings) + np.flatnonzero(mine)]
     rows, found = pd.factorize(keys.day[at] * len(keys.names) + keys.who[at], sort=True)
@@ -108,7 +114,7 @@ def _item_table(reads: ItemReads, coded: pd.DataFrame, keys: _Keys, by: By) -> p
     cell = np.r_[row[scored] * len(names) + reads.level[scored], code_row * len(names) + len(reads.scale) + code]
     counts = pd.DataFrame(np.bincount(cell, minlength=len(found) * len(names)).reshape(len(found), -1), columns=names)
     table["reads"] = counts.sum(axis=1)
-    agreement = _agreement(reads, counted, row, len(found))
+    agreement = _agreement(marks, counted, row, len(found))
     table = pd.concat([table, counts.div(table["reads"], axis=0), agreement], axis=1)
     return table[(table["reads"] > 0) | (table["validity_n"] > 0)]
 
@@ -143,6 +149,10 @@ def targets(scores: int, by: str, settings: Settings) -> dict[str, float | None]
     }
 
 
+def falls_short(share: Any, target: Any) -> Any:
+    return share < target - 1e-9
+
+
 def against_targets(table: pd.DataFrame, scores: int, by: str, settings: Settings) -> pd.DataFrame:
     """Add each target, `missed` (which ones, in words) and `standing`.
 
@@ -155,7 +165,7 @@ def against_targets(table: pd.DataFrame, scores: int, by: str, settings: Setting
         if (goal := goals[name]) is not None:
             share, n = table[name].to_numpy(), table[count].to_numpy()
             luck = betainc(n * (1 - share), n * share + 1, 1 - goal)  # the binomial's lower tail
-            short = share < goal - 1e-9
+            short = falls_short(share, goal)
             worst = np.maximum(worst, 1 * ~np.isnan(share) + short + (short & (luck < LUCK)))
             missed += np.where(short, f", {words}", "")
     columns = {f"{name}_target": np.nan if goal is None else goal for name, goal in goals.items()}

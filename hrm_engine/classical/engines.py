@@ -1,5 +1,6 @@
 """Scoring engines and language models against human raters, by subgroup, and against each other."""
 
+from collections.abc import Callable
 from itertools import combinations
 
 import numpy as np
@@ -7,9 +8,11 @@ import pandas as pd
 
 from hrm_engine.classical.formulas import statistics
 from hrm_engine.classical.reads import ItemReads, each_item, stack
+from hrm_engine.classical.strays import KINDS, engine_strays, with_strays
 from hrm_engine.classical.summary import margin, summarise
 from hrm_engine.ratings.record import Ratings
 from hrm_engine.settings import Settings
+from hrm_engine.wording import counted, quoted
 
 Estimate = tuple[float, np.ndarray]  # a value, and each response's influence on it
 PAIRED = ("qwk", "r", "exact", "smd", "prmse")
@@ -18,27 +21,35 @@ _SUBGROUP_COLUMNS = ["item", "rater", "subgroup", "n", "smd", "smd_low", "smd_hi
 
 
 def engine_table(ratings: Ratings, settings: Settings | None = None) -> pd.DataFrame:
-    """A row per item and engine: its agreement with the human reads, PRMSE, and the thresholds that it `missed`.
+    """A row per item and engine: its agreement with the human reads over all its scores, PRMSE, and a `verdict`.
 
-    The `human_` columns are the humans' agreement with each other on the engine's responses. A `_drop` is that less
-    the engine's agreement on the very same responses. `unchecked` names the thresholds that the data cannot test.
+    That is "fails" if a threshold is `missed`, "cannot be judged" if the evidence for one is lacking (`unchecked` says
+    why), and otherwise "passes". The `human_` columns are the humans' agreement with each other on the engine's
+    responses. A `_drop` is that less the engine's agreement on the very same responses. `off_scale` counts the scores
+    from off the scale, which are taken as given; `unusable` and `coded` count its other answers that are no score.
     """
-    settings = settings or ratings.settings
-    subgroups = engine_subgroups(ratings, settings)
-    rows = []
+    settings, strays = settings or ratings.settings, engine_strays(ratings)
+    ratings, rows = with_strays(ratings, strays), []
+    subgroups = _subgroups(ratings, settings)
     for reads in each_item(ratings):
-        for name, mine in _engines(reads).items():
+        left = strays[strays["item"] == reads.item]
+        engines = {name: np.zeros_like(reads.human) for name in left["rater"].unique()} | _engines(reads)
+        for name, mine in sorted(engines.items()):
             row = {"item": reads.item, "rater": name} | summarise(reads.pairs(mine)).iloc[0].to_dict()
             row |= _with_interval("prmse", _prmse(reads, mine)) | _beside_humans(reads, mine)
+            row |= {kind: int((left.loc[left["rater"] == name, "kind"] == kind).sum()) for kind in KINDS}
             own = subgroups[(subgroups["item"] == reads.item) & (subgroups["rater"] == name)]
-            rows.append(row | _thresholds(row, own, settings))
-    return pd.DataFrame(rows, columns=None if rows else ["item", "rater", "n"])
+            rows.append(row | _verdict(row, own, settings))
+    return pd.DataFrame(rows, columns=None if rows else ["item", "rater", "n", "verdict"])
 
 
 def engine_subgroups(ratings: Ratings, settings: Settings | None = None) -> pd.DataFrame:
     """A row per item, engine and subgroup of examinees. `status` is "flagged", "ok" or "too_few"."""
-    settings, names = settings or ratings.settings, ratings.labels("group")
-    tables = [pd.DataFrame(columns=_SUBGROUP_COLUMNS)]
+    return _subgroups(with_strays(ratings, engine_strays(ratings)), settings or ratings.settings)
+
+
+def _subgroups(ratings: Ratings, settings: Settings) -> pd.DataFrame:
+    names, tables = ratings.labels("group"), [pd.DataFrame(columns=_SUBGROUP_COLUMNS)]
     for reads in each_item(ratings) if len(names) else ():
         # The engine's rows may come from a file without subgroups.
         starts = np.flatnonzero(np.diff(reads.response, prepend=-1))
@@ -54,7 +65,7 @@ def engine_subgroups(ratings: Ratings, settings: Settings | None = None) -> pd.D
 def engine_differences(ratings: Ratings) -> pd.DataFrame:
     """A row per item, pair of engines and statistic: `rater` less `other`, on the responses that both scored."""
     rows = []
-    for reads in each_item(ratings):
+    for reads in each_item(with_strays(ratings, engine_strays(ratings))):
         engines, known = _engines(reads), dict[tuple[str, bytes], dict[str, Estimate]]()
         for pair in combinations(engines, 2):
             common = (reads.per_response(engines[pair[0]] | engines[pair[1]]) == 2)[reads.response]
@@ -114,24 +125,40 @@ def _with_interval(name: str, estimate: Estimate) -> dict[str, float]:
     return {name: value, f"{name}_low": value - reach, f"{name}_high": value + reach}
 
 
-def _thresholds(row: dict[str, float], subgroups: pd.DataFrame, settings: Settings) -> dict[str, str]:
-    floor, drop = settings.engine_agreement, settings.engine_drop
-    checks = {
-        "qwk": (row["qwk"] < floor, f"QWK under {floor:.2f}"),
-        "r": (row["r"] < floor, f"r under {floor:.2f}"),
-        "smd": (abs(row["smd"]) > settings.engine_smd, f"SMD past {settings.engine_smd:.2f}"),
-        "qwk_drop": (row["qwk_drop"] >= drop, f"QWK {drop:.2f} or more under the humans'"),
-        "r_drop": (row["r_drop"] >= drop, f"r {drop:.2f} or more under the humans'"),
-    }
+def _verdict(row: dict[str, float], subgroups: pd.DataFrame, settings: Settings) -> dict[str, str]:
+    """On fewer than `engine_size` responses nothing is met, and a limit is missed only by the whole interval."""
+    floor, drop, smd, least = settings.engine_agreement, settings.engine_drop, settings.engine_smd, settings.engine_size
+    checks: list[tuple[str, Callable[[float], bool], str]] = [
+        ("qwk", lambda value: value < floor, f"QWK under {floor:.2f}"),
+        ("r", lambda value: value < floor, f"r under {floor:.2f}"),
+        ("smd", lambda value: value > smd, f"SMD past {smd:.2f}"),
+        ("smd", lambda value: value < -smd, f"SMD past {smd:.2f}"),
+        ("qwk_drop", lambda value: value >= drop, f"QWK {drop:.2f} or more under the humans'"),
+        ("r_drop", lambda value: value >= drop, f"r {drop:.2f} or more under the humans'"),
+    ]
     if (exact := settings.engine_exact_drop) is not None:
-        checks["exact_drop"] = (row["exact_drop"] >= exact, f"exact agreement {exact:.2f} or more under the humans'")
-    missed = [words for failed, words in checks.values() if failed]
-    unchecked = [words for name, (_, words) in checks.items() if np.isnan(row[name])]
-    if len(flagged := subgroups.loc[subgroups["status"] == "flagged", "subgroup"]):
-        missed.append(f"SMD past {settings.subgroup_smd:.2f} in subgroup {', '.join(flagged)}")
-    if (subgroups["status"] == "too_few").all():
-        unchecked.append("SMD in subgroups")
-    return {"missed": "; ".join(missed), "unchecked": "; ".join(unchecked)}
+        words = f"exact agreement {exact:.2f} or more under the humans'"
+        checks.append(("exact_drop", lambda value: value >= exact, words))
+
+    def telling(name: str) -> list[float]:
+        enough = row["human_n" if name.endswith("_drop") else "n"] >= least
+        return [row[name]] if enough else [row[f"{name}_low"], row[f"{name}_high"]]
+
+    missed = [words for name, past, words in checks if all(map(past, telling(name)))]
+    flagged, small = (subgroups.loc[subgroups["status"] == status, "subgroup"] for status in ("flagged", "too_few"))
+    missed += [f"SMD past {settings.subgroup_smd:.2f} in subgroup {', '.join(flagged)}"] * bool(len(flagged))
+    n, twice = int(row["n"]), int(row["human_n"])
+    lacking = {
+        f"people also scored only {n:,} of its responses, and {least:,} are needed": n < least,
+        f"two people read only {twice:,} of its responses, and {least:,} are needed": twice < least <= n,
+        "the scores vary too little to measure agreement": twice >= least
+        and any(np.isnan(row[name]) for name, _, _ in checks),
+        f"it gave no usable score to {counted(int(row['unusable']), 'response')}": row["unusable"] > 0,
+        f"subgroup {quoted(small)} has fewer than {settings.subgroup_size:,} responses": len(small) and n >= least,
+    }
+    unchecked = [words for words, holds in lacking.items() if holds]
+    verdict = "fails" if missed else "cannot be judged" if unchecked else "passes"
+    return {"verdict": verdict, "missed": "; ".join(missed), "unchecked": "; ".join(unchecked)}
 
 
 def prmse(readers: np.ndarray, total: np.ndarray, squares: np.ndarray, engine: np.ndarray) -> tuple[float, np.ndarray]:

@@ -38,8 +38,15 @@ class Agreement:
 def agreement(reference: Iterable[Any], focal: Iterable[Any], scale: Sequence[Any] | None = None) -> Agreement:
     """Agreement of two scores per response, paired by position. A pair with a missing score is left out.
 
-    `scale` is (lowest, highest), or every score in rising order, which may be words. Without it the scale runs from
-    the lowest score seen to the highest. Half points are kept; finer scores go to the nearest score, halves upward.
+    Args:
+        reference, focal: the two lists of scores. Half points are kept; finer scores go to the nearest, halves upward.
+        scale: (lowest, highest), or every score in rising order, which may be words. By default, the range seen.
+
+    Returns:
+        `Agreement`: SMD, kappa, QWK, r and the shares, with their `intervals` and the `confusion` matrix.
+
+    >>> agreement([1, 2, 3, 4, 5], [3, 3, 3, 4, 4], scale=(1, 5)).exact
+    0.4
     """
     placed = place_scores(reference, focal, scale)
     n, points = len(placed.focal), np.array(placed.scale.points, float)

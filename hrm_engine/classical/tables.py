@@ -37,24 +37,44 @@ UNORDERED = "The file does not say which read came first, so there is no SMD and
 
 
 def rater_agreement(ratings: Ratings, against: Against = "second") -> pd.DataFrame:
-    """A row per item and rater: the rater is focal, and each response weighs once however many read it.
+    """Each rater's agreement on the scores as given. Each response weighs once however many read it.
 
-    The reference is the other independent human reads, a validity paper's true score, a backread or the final score.
-    Rows of different `group` share no response and cannot be compared.
+    Args:
+        ratings: from `read_ratings`.
+        against: the other independent human reads ("second"), or the "validity", "backread" or "final" scores.
+
+    Returns:
+        A row per item and rater, who is the focal side: `n`, the statistics of `agreement` with their 95% intervals,
+        and `group`. That is a connected set, not a subgroup: rows of different groups cannot be compared.
+
+    >>> import hrm_engine
+    >>> len(hrm_engine.rater_agreement(hrm_engine.read_ratings("sample_data/training_room.csv"))["rater"].unique())
+    12
     """
     names = ratings.labels("rater")
     tables = [
         _summary(reads, reads.focal(against), against, reads.rater, len(names)).assign(item=reads.item, rater=names)
-        for reads in each_item(ratings)
+        for reads in each_item(ratings.unbanded)
     ]
     groups = rater_overlap(ratings)[["item", "rater", "group", "engine"]]
     return stack(tables, ["item", "rater"]).merge(groups, on=["item", "rater"])
 
 
 def item_agreement(ratings: Ratings, against: Against = "second") -> pd.DataFrame:
-    """A row per item, for its human raters together. Against second readers it has Krippendorff's `alpha` too."""
+    """The agreement of each item's human raters together, on the scores as given.
+
+    Args:
+        ratings, against: as for `rater_agreement`.
+
+    Returns:
+        A row per item, with the statistics of `agreement` and, against second readers, Krippendorff's `alpha`.
+
+    >>> import hrm_engine
+    >>> hrm_engine.item_agreement(hrm_engine.read_ratings("sample_data/paper_design.csv"))["n"].tolist()
+    [2350, 2350]
+    """
     tables = []
-    for reads in each_item(ratings):
+    for reads in each_item(ratings.unbanded):
         focal, ordered = _item_focal(reads, against)
         table = _summary(reads, focal, against)
         if (focal != ordered).any() and table.at[0, "n"]:
@@ -70,7 +90,8 @@ def item_agreement(ratings: Ratings, against: Against = "second") -> pd.DataFram
 
 
 def confusion(ratings: Ratings, item: str, rater: str | None = None, against: Against = "second") -> pd.DataFrame:
-    """Responses by reference score (rows) and focal score (columns), for an item or one of its raters."""
+    """Responses by reference score (rows) and focal score (columns), for an item or one of its raters. Marks
+    out of 50 or 100 are counted in their bands."""
     reads = item_reads(ratings, item)
     if rater is None:
         focal, _ = _item_focal(reads, against)

@@ -29,5 +29,6 @@ class Targets:
     engine_drop: Target = 0.10  # in QWK and r, from the human pair's
     engine_smd: Limit = 0.15
     engine_exact_drop: Target | None = None  # in exact agreement, from the human pair's
+    engine_size: Annotated[int, Meta(ge=2)] = 100  # the fewest responses, each read by two people, for a pass
     subgroup_smd: Limit = 0.10
-    subgroup_size: Annotated[int, Meta(ge=2)] = 100  # smaller subgroups are shown but not judged
+    subgroup_size: Annotated[int, Meta(ge=2)] = 100  # smaller subgroups are shown but not judged, and bar a pass

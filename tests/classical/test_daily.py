@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from hrm_engine.classical.daily import daily_table
+from hrm_engine.classical.daily import daily_sheet, daily_table
 from hrm_engine.classical.tables import item_agreement, rater_agreement
 from hrm_engine.ratings import read_ratings
 from hrm_engine.simulate import Design, even_item, simulate
@@ -130,3 +130,10 @@ def test_without_true_scores_the_room_is_shown_and_nobody_is_judged():
     found = calibration_round(papers({"A": "12", "B": "13", "C": "14"}, [None, None]), "essay")
     assert list(found.papers["outcome"]) == ["split", "agreed"]
     assert found.trainees.empty
+
+
+def test_the_workbooks_sheet_has_each_day_and_then_all_of_them():
+    sheet = daily_sheet(read_ratings(TWO_DAYS), "item")
+    assert sheet["day"].tolist() == ["2026-03-02", "2026-03-03", "all days"]
+    assert sheet["reads"].iloc[:2].sum() == sheet["reads"].iloc[2]
+    assert "day" not in daily_sheet(read_ratings(TWO_DAYS.drop(columns="time")))

@@ -50,7 +50,7 @@ def test_with_single_reads_it_is_the_plain_agreement_and_says_what_is_unchecked(
     row = engine_table(read(table)).iloc[0]
     assert row["qwk"] == approx(agreement(*(table.query("rater == @name")["score"] for name in ("H1", "E"))).qwk)
     assert np.isnan(row["prmse"])
-    assert "under the humans'" in row["unchecked"]
+    assert row["verdict"] == "cannot be judged"
     assert set(engine_subgroups(read(table))["status"]) == {"too_few"}
 
 
@@ -95,3 +95,61 @@ def test_engines_are_compared_on_the_responses_that_both_scored():
     assert set(found.loc["E", "F"]["n"]) == {100}
     assert set(found.loc["E", "F"]["difference"]) == {0}
     assert found.loc["F", "G"]["difference"].isna().all()
+
+
+def verdict(table, **options):
+    return engine_table(read_ratings(table, scale=(1, 5), engines=("E",), **options)).iloc[0]
+
+
+def answering(table, value, examinees=60):
+    """The engine gives this in place of its score to the first examinees."""
+    table = table.astype({"score": object})
+    table.loc[(table["rater"] == "E") & (table["examinee"] < examinees), "score"] = value
+    return table
+
+
+@pytest.mark.parametrize("value", [0, 7, 47])
+def test_scores_off_the_scale_count_as_given(value):
+    table = answering(scored({"E": sound}, twice=0), value)
+    row, (humans, engine) = verdict(table), (table.query("rater == @name")["score"] for name in ("H1", "E"))
+    plain = agreement(humans, engine.astype(float), scale=(0, 50))
+    assert (row["verdict"], row["n"], row["off_scale"]) == ("fails", 600, 60)
+    assert list(row[["qwk", "smd", "adjacent"]]) == approx([plain.qwk, plain.smd, plain.adjacent])
+    assert engine_subgroups(read(table))["n"].sum() == 600
+
+
+def test_an_engine_on_another_scale_altogether_fails():
+    table = scored({"E": sound})
+    table.loc[table["rater"] == "E", "score"] *= 20
+    assert list(verdict(table)[["verdict", "n"]]) == ["fails", 600]
+
+
+def test_a_pass_needs_evidence_on_everything():
+    table = scored({"E": sound}, 2000)
+    assert verdict(table)["verdict"] == verdict(table.drop(columns="group"))["verdict"] == "passes"
+    assert verdict(answering(table, 99), missing=("99",))["verdict"] == "passes"
+    assert list(verdict(answering(table, "T"))[["verdict", "coded"]]) == ["passes", 60]
+    lacking = {
+        "only 1 of its responses": table.query("rater != 'E' or examinee == 0"),
+        "two people read only 40": table.query("rater != 'H2' or examinee < 40"),
+        "subgroup 'rare' has fewer": table.assign(group=table["group"].where(table["examinee"] >= 30, "rare")),
+        "no usable score to 60": answering(table, "I cannot grade this"),
+        "no usable score to 5": answering(table, 99, 5),
+        "no usable score to 2,000": answering(table, "I cannot grade this", 2000),
+    }
+    for reason, rows in lacking.items():
+        row = verdict(rows)
+        assert row["verdict"] == "cannot be judged", reason
+        assert reason in row["unchecked"]
+
+
+def test_on_few_responses_only_a_clear_miss_fails():
+    engines = {"near": lambda true, noise, small: true + 0.3, "random": lambda true, noise, small: 3 + noise}
+    table = engine_table(read(scored(engines, 40))).set_index("rater")
+    assert table.at["near", "smd"] > 0.15
+    assert table["verdict"].to_dict() == {"near": "cannot be judged", "random": "fails"}
+
+
+def test_the_engine_with_zeros_off_the_scale_fails(shared):
+    row = engine_table(read_ratings(shared / "cases/28_engine_off_the_scale.csv")).iloc[0]
+    assert (row["verdict"], row["qwk"]) == ("fails", approx(0.46, abs=0.005))

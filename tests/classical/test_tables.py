@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import cohen_kappa_score
 
+from hrm_engine.classical.daily import daily_table
 from hrm_engine.classical.statistics import agreement
 from hrm_engine.classical.tables import (
     confusion,
@@ -143,3 +144,19 @@ def test_cutoffs_name_large_effects_and_the_test_spares_sound_raters():
     assert verdicts.loc[list(planted), "effect_tested"].to_dict() == planted | {"R5": "low_precision"}
     raised = (verdicts.loc[verdicts["n"] == 30, ["effect", "effect_tested"]] != "").mean()
     assert raised["effect"] > 0.25 > 0.15 > raised["effect_tested"]
+
+
+def test_marks_out_of_100_are_compared_as_given():
+    rng = np.random.default_rng(0)
+    first = rng.integers(5, 96, 200)
+    second = first + rng.integers(-5, 6, 200)
+    table = pd.DataFrame({"examinee": np.tile(np.arange(200), 2), "rater": np.repeat(["A", "B"], 200)})
+    ratings = read_ratings(table.assign(score=np.r_[first, second]), scale=(0, 100))
+    assert len(ratings.scales["overall"]) == 10
+    plain = agreement(first, second, scale=(0, 100))
+    assert plain.exact == pytest.approx(np.mean(first == second))
+    for found in (item_agreement(ratings).iloc[0], rater_agreement(ratings).iloc[1]):
+        assert list(found[["exact", "qwk", "gap"]]) == pytest.approx([plain.exact, plain.qwk, np.mean(second - first)])
+    day = daily_table(ratings, "item")
+    assert day.at[0, "exact"] == pytest.approx(plain.exact)
+    assert day.filter(like="score ").shape[1] == 10

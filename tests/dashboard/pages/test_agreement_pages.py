@@ -72,3 +72,19 @@ def test_the_daily_table_narrows_to_a_day_and_a_team(open_page):
     app.selectbox(key="team").select("Team A").run()
     assert set(app.dataframe[0].value["rater"]) == {"R3", "R6", "R9", "R12"}
     assert set(app.dataframe[0].value["validity_n"]) == {5}
+
+
+def test_a_share_just_short_of_its_target_is_not_shown_as_reaching_it(open_page):
+    """1,625 of 2,501 is 64.97%."""
+    first = pd.DataFrame({"examinee": range(2501), "rater": "A", "score": 1})
+    table = pd.concat([first, first.assign(rater="B", score=1 + (first["examinee"] >= 1625))])
+    shown = open_page("daily", table, exact_target=0.65).dataframe[0].value
+    assert list(shown.loc[0, ["standing", "exact"]]) == ["Below: exact", 0.649]
+
+
+def test_only_an_engine_with_full_evidence_is_green(open_page):
+    app = open_page("engines", "engines")
+    assert ["Engine A" in box.value for box in app.success] == [True]
+    app = open_page("engines", "engines", subgroup_size=1000)
+    assert not app.success
+    assert "Engine A** cannot be judged: subgroup 'English learners' has fewer than 1,000" in words(app)
