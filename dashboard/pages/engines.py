@@ -5,9 +5,9 @@ import streamlit as st
 
 from dashboard import session, widgets
 from dashboard.parts.exhibits import show
+from dashboard.paths import page_path
 from dashboard.reports.agreement import engine_exhibit, engine_verdict, subgroup_exhibit
 from dashboard.reports.exhibits import MEASURES, with_interval
-from dashboard.paths import page_path
 from dashboard.text import plain
 from hrm_engine.classical.engines import PAIRED, engine_differences, engine_subgroups, engine_table
 

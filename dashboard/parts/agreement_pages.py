@@ -1,20 +1,19 @@
 """What the agreement pages share: the statistics as columns, the targets, and why raters cannot be compared."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import pandas as pd
 import streamlit as st
 
 from dashboard import session, widgets
 from dashboard.charts.agreement import distribution_chart
-from dashboard.paths import page_path
 from dashboard.parts.exhibits import configured
+from dashboard.paths import page_path
 from dashboard.reports.agreement import NO_SECOND_READS
 from dashboard.reports.exhibits import MEASURES, Column
 from hrm_engine.classical.overlap import rater_overlap
 from hrm_engine.classical.tables import score_distribution
 from hrm_engine.ratings import Ratings
-
 
 Measure = Column
 

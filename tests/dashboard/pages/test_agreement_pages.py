@@ -3,7 +3,7 @@ import pytest
 
 from dashboard.paths import SAMPLES
 
-PAGES = ["daily", "agreement", "verdicts", "engines", "overlap", "calibration"]
+PAGES = ["daily", "agreement", "verdicts", "engines", "overlap"]
 
 
 def words(app):
@@ -33,7 +33,6 @@ def test_without_second_reads_pages_say_what_they_would_add(open_page):
         assert "second reads would show" in words(app)
         assert app.get("plotly_chart")
     assert "Second reads or validity papers would show" in words(open_page("daily", app))
-    assert "no calibration papers" in words(open_page("calibration", app))
     assert "No rater is marked as an engine" in words(open_page("engines", app))
 
 
@@ -41,7 +40,7 @@ def test_slots_without_rater_ids_give_agreement_only(open_page):
     app = open_page("agreement", pd.DataFrame({"id": range(5), "score1": [1, 2, 3, 4, 5], "score2": [3, 3, 3, 4, 4]}))
     assert list(app.dataframe[0].value.loc[0, ["smd", "qwk"]]) == pytest.approx([0.338, 0.5], abs=0.005)
     assert "rater" not in open_page("daily", app).dataframe[0].value
-    for page in ("verdicts", "overlap", "calibration"):
+    for page in ("verdicts", "overlap"):
         assert "no rater ids" in words(open_page(page, app))
 
 
