@@ -89,7 +89,7 @@ class Design:
         return np.bincount(self.response, values) / self.readers
 
     def by_item(self, item: np.ndarray, values: np.ndarray | None = None) -> np.ndarray:
-        return np.bincount(item, values, len(self.unit))
+        return np.bincount(item, values, len(self.unit)).astype(float)
 
     def centred(self, leans: np.ndarray) -> np.ndarray:
         """A value per cell, less its item's mean."""

@@ -51,7 +51,7 @@ class Rereads:
         """In the list's order: the lowest read, the highest, and the reader furthest from the fair score, or -1."""
         responses, design = self.responses, self.responses.quality.design
         score, starts = responses.ratings.table["score"].to_numpy()[design.rows], np.flatnonzero(opens(design.response))
-        miss = np.abs(score - responses.fair[responses.modelled][design.response]).round(_DIGITS)
+        miss = np.abs(score - np.append(responses.fair, 0)[responses.modelled][design.response]).round(_DIGITS)
         furthest = miss == np.maximum.reduceat(miss, starts)[design.response]
         # Of readers who are equally far off, none is singled out.
         furthest &= (np.bincount(design.response, furthest) == 1)[design.response] & (not responses.ratings.anonymous)

@@ -92,11 +92,15 @@ class Responses:
         return np.where(missing, self._mean(np.append(missing, False)[self.of_rating]), reported)
 
     @cached_property
-    def adjusted(self) -> np.ndarray:
-        """Less its readers' mean lean. It is not shrunk, and may lie a little off the scale. A backread stands."""
+    def lean(self) -> np.ndarray:
+        """Its readers' mean lean."""
         design = self.quality.design
-        lean = self.placed((design.incidence @ self.quality.lean) / design.readers, 0.0)
-        return self.reported - np.where(self.backread, 0, lean)
+        return self.placed((design.incidence @ self.quality.lean) / design.readers, 0.0)
+
+    @cached_property
+    def adjusted(self) -> np.ndarray:
+        """Less that lean. It is not shrunk, and may lie a little off the scale. A leader's backread stands."""
+        return self.reported - np.where(self.backread, 0, self.lean)
 
     @cached_property
     def scale(self) -> np.ndarray:

@@ -96,9 +96,8 @@ class _Pairs:
 
     def of(self, values: np.ndarray) -> np.ndarray:
         """Items × items, with a diagonal of zeros."""
-        matrix = sparse.csr_array((values[self.at], *self.layout), self.shape)
-        if matrix.nnz > 0.1 * np.prod(self.shape):
-            matrix = matrix.toarray()
+        entries = sparse.csr_array((values[self.at], *self.layout), self.shape)
+        matrix = entries.toarray() if entries.nnz > 0.1 * np.prod(self.shape) else entries
         products = sparse.csr_array(matrix @ matrix.T).toarray()
         np.fill_diagonal(products, 0)
         return products

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -18,13 +19,12 @@ MOST_BORROWED = 20  # degrees of freedom that an item takes from the others: a q
 
 @dataclass(frozen=True, eq=False)
 class Variances:
-    """In the design's units. The first five have an entry per item."""
+    """In the design's units. The first four have an entry per item."""
 
     response: np.ndarray
     rater: np.ndarray
     residual: np.ndarray  # halo included
     known: np.ndarray  # whether any response has a second read, without which the split is a guess
-    rater_freedom: np.ndarray  # the degrees of freedom behind `rater`
     leans: np.ndarray  # per cell, from this item alone, with the item's mean
     information: np.ndarray  # per cell: the precision that the reads give its lean
 
@@ -60,6 +60,9 @@ def item_variances(design: Design) -> Variances:
         own = ratio(sum_of_squares + borrowed * pooled, freedom + borrowed - 1e-9, pooled)
         return np.where(known, own, pooled).clip(LEAST)
 
+    def product(weight: np.ndarray, noise: np.ndarray, prior: np.ndarray, leans: np.ndarray) -> np.ndarray:
+        return (load * leans - (weight * (incidence @ leans)) @ incidence) / noise + prior * design.centred(leans)
+
     response, rater, residual = (np.full(len(known), share) for share in (0.55, 0.1, 0.35))
     leans, doubt = np.zeros(len(cell_item)), np.zeros(len(known))
     for _ in range(ROUNDS):
@@ -68,13 +71,8 @@ def item_variances(design: Design) -> Variances:
         noise, prior = residual[cell_item], 1 / rater[cell_item]
         # A read tells of its rater as far as the other readers, whose own leans are in `doubt`, pin the response.
         information = by_kind @ (1 / (residual[item] + 1 / (1 / response[item] + (n - 1) / (residual + doubt)[item])))
-
-        def product(
-            x: np.ndarray, weight: np.ndarray = weight, noise: np.ndarray = noise, prior: np.ndarray = prior
-        ) -> np.ndarray:
-            return (load * x - (weight * (incidence @ x)) @ incidence) / noise + prior * design.centred(x)
-
-        leans = solve(product, (cell_sum - (weight * sums) @ incidence) / noise, information + prior, leans)
+        equations = partial(product, weight, noise, prior)
+        leans = solve(equations, (cell_sum - (weight * sums) @ incidence) / noise, information + prior, leans)
         others = information * (1 - 1 / load.clip(1))
         doubt = ratio(total(cell_item, load / (others + prior)), reads) * (1 - 1 / raters.clip(1))
         sure = information / (information + prior)
@@ -92,5 +90,4 @@ def item_variances(design: Design) -> Variances:
             residual = update(within + total(item, n * (1 - kept) ** 2 * between), left)
         if np.abs([response, rater, residual] - before).max() < SETTLED:
             break
-    spread = total(cell_item, sure**2) * (1 - 1 / raters.clip(1))
-    return Variances(response, rater, residual, known, spread, leans, information)
+    return Variances(response, rater, residual, known, leans, information)
