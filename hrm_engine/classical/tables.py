@@ -119,6 +119,22 @@ def score_distribution(ratings: Ratings, item: str) -> pd.DataFrame:
     return pd.DataFrame({"score": reads.scale.labels, "n": counts, "share": counts / max(counts.sum(), 1)})
 
 
+def design_table(ratings: Ratings) -> pd.DataFrame:
+    """A row per item, on people's independent reads: scale, raters, groups (connected sets), responses, ratings, the
+    share read `twice` or more, validity `papers`, and the scores' mean and sd."""
+    people, rows = rater_overlap(ratings).query("not engine").groupby("item"), []
+    for reads in each_item(ratings.unbanded):
+        readers, scores = reads.per_response(reads.human), pd.Series(reads.column("score")[reads.human])
+        responses, labels = int(np.count_nonzero(readers)), reads.scale.labels
+        rows.append(
+            {"item": reads.item, "scale": f"{labels[0]} to {labels[-1]}", "responses": responses}
+            | {"ratings": len(scores), "twice": np.count_nonzero(readers > 1) / max(responses, 1)}
+            | {"papers": np.count_nonzero(reads.per_response(reads.validity)), "mean": scores.mean()}
+            | {"sd": scores.std()}
+        )
+    return pd.DataFrame(rows).join(people["group"].agg(raters="size", groups="nunique"), on="item")
+
+
 def _summary(
     reads: ItemReads, focal: np.ndarray, against: Against, comparison: np.ndarray | None = None, comparisons: int = 1
 ) -> pd.DataFrame:

@@ -1,0 +1,178 @@
+"""The technical report: the rater chapter that a reviewer expects, as one HTML file that opens offline."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import pandas as pd
+from plotly.offline import get_plotlyjs
+
+import hrm_engine
+from dashboard.charts import theme
+from dashboard.reports import agreement, facets, figures, model_text
+from dashboard.reports.exhibits import GROUP, ITEM, RATER, Column, Exhibit, with_interval
+from dashboard.reports.methods import REFERENCE, methods
+from dashboard.reports.privacy import in_alias_order
+from dashboard.reports.rendering import render, written
+from dashboard.text import counted
+from hrm_engine import Review
+from hrm_engine.classical import engines
+from hrm_engine.classical.tables import design_table, references, score_distribution
+from hrm_engine.model.fitting import no_progress
+from hrm_engine.model.stages import Progress
+from hrm_engine.monitoring.today import said_once, today
+from hrm_engine.ratings.receipt import receipt
+
+TECHNICAL = "technical_report.html"
+MOST_ROWS = 1000  # of a table; the report says where it stops
+FOLDED_FROM = 40  # rows from which a table waits behind a click
+MOST_ITEMS = 16  # that figures show
+MOST_MAPS = 4  # Wright maps, for the largest groups
+REFERENCES = [
+    REFERENCE,
+    "Williamson, D. M., Xi, X., & Breyer, F. J. (2012). A framework for evaluation and use of automated scoring. "
+    "Educational Measurement: Issues and Practice, 31(1), 2–13.",
+]
+_CONFIG = theme.CONFIG | {"toImageButtonOptions": {"format": "svg"}, "displayModeBar": False}
+
+Parts = Iterator[Exhibit | str]  # text alone is a paragraph
+
+
+def technical_html(review: Review, title: str, hidden: bool = False, progress: Progress = no_progress) -> str:
+    """`title` names the ratings. Say `hidden` if the review has aliases, so that the rows' order gives none away."""
+    sections = {}
+    for done, (name, parts) in enumerate(SECTIONS.items()):
+        progress(done / len(SECTIONS), f"Writing: {name}")
+        sections[name] = [_laid_out(part, hidden) for part in parts(review)]
+    return render(
+        "technical.html",
+        title="Names hidden" if hidden else title,
+        sections={name: parts for name, parts in sections.items() if parts},
+        converged=review.fit.converged,
+        plotly=get_plotlyjs(),
+        config=_CONFIG,
+        folded_from=FOLDED_FROM,
+    )
+
+
+def _laid_out(part: Exhibit | str, hidden: bool) -> dict[str, Any]:
+    """Cells as text, and a figure as Plotly's JSON, in which no tag can end the script that holds it."""
+    exhibit = Exhibit("", "", part) if isinstance(part, str) else part
+    rows = in_alias_order(exhibit.rows) if hidden and exhibit.columns and not exhibit.ranked else exhibit.rows
+    cells = [
+        [written(value, _no_negative_zero(column.form)) for value in rows[name].iloc[:MOST_ROWS]]
+        for name, column in exhibit.columns.items()
+    ]
+    figure = exhibit.figure.to_json() if exhibit.figure else ""
+    return {"exhibit": exhibit, "cells": list(zip(*cells, strict=True)), "figure": figure}
+
+
+def _no_negative_zero(form: str) -> str:
+    return form.replace(",d", ",.0f").replace(".", "z.").replace(",z", "z,")
+
+
+def _design(review: Review) -> Parts:
+    ratings, found = review.fit.ratings, receipt(review.fit.ratings)
+    rows, counts = design_table(ratings), today(review).counts
+    yield (
+        f"{counted(counts.raters - counts.engines, 'rater')}"
+        f"{' and ' + counted(counts.engines, 'engine') if counts.engines else ''} gave "
+        f"{counted(found.used, 'rating')} to the work of {counted(found.examinees, 'examinee')} on "
+        f"{counted(len(ratings.scales), 'item')}."
+        + "".join(f" Left out, {row.reason}: {row.ratings:,}." for row in found.left_out.itertuples())
+    )
+    columns = {"item": ITEM, "scale": Column("Scale"), "raters": Column("Raters", ",d")}
+    columns |= {"groups": Column("Linked groups", ",d"), "responses": Column("Responses", ",d")}
+    columns |= {"ratings": Column("Ratings", ",d"), "twice": Column("Read twice or more", ".0%")}
+    columns |= {"papers": Column("Validity papers", ",d")} if rows["papers"].any() else {}
+    columns |= {"mean": Column("Mean", ".2f"), "sd": Column("SD", ".2f")}
+    text = "Raters can be compared only within a group that shared responses link."
+    yield Exhibit("design", "People's independent reads, by item", text, rows, columns)
+
+    shares = {item: score_distribution(ratings, item).set_index("score")["share"] for item in rows["item"]}
+    for labels in dict.fromkeys(tuple(own.index) for own in shares.values()):
+        alike = pd.DataFrame({item: own for item, own in shares.items() if tuple(own.index) == labels}).T
+        columns = {"item": ITEM} | {f"score {label}": Column(label, ".1%") for label in labels}
+        yield Exhibit(
+            "scores", "Share of each score", "", alike.add_prefix("score ").reset_index(names="item"), columns
+        )
+    for items, text in said_once(review.findings):
+        yield f"{items}: {text}" if items else text
+
+
+def _agreement(review: Review) -> Parts:
+    ratings = review.fit.ratings
+    for against in references(ratings) or ["second"]:
+        yield agreement.item_exhibit(ratings, hrm_engine.item_agreement(ratings, against), against)
+    raters = hrm_engine.rater_agreement(ratings).query("n > 0 and not engine")
+    if len(raters) and not ratings.anonymous:
+        yield agreement.rater_exhibit(raters)
+
+
+def _engines(review: Review) -> Parts:
+    ratings = review.fit.ratings
+    table = engines.engine_table(ratings)
+    if len(table):
+        for _, row in table.iterrows():
+            where = f"On {row['item']}, " * (len(ratings.scales) > 1)
+            yield f"{where}{row['rater']} {agreement.engine_verdict(row)}"
+        yield agreement.engine_exhibit(table, ratings.settings)
+        yield agreement.subgroup_exhibit(engines.engine_subgroups(ratings), ratings.settings)
+
+
+def _raters(review: Review) -> Parts:
+    rows = figures.rater_rows(review, review.fit.patz)
+    items, pair = list(rows["item"].unique()), figures.best_pair(rows)
+    if len(items) > MOST_ITEMS:
+        yield f"The figures show the first {MOST_ITEMS} of {len(items):,} items. The dashboard draws the others."
+    items = items[:MOST_ITEMS]
+    for paper in (
+        figures.figure4(review, rows, items),
+        figures.figure5(rows, items),
+        *(figures.figure6(review, rows, item) for item in items),
+        figures.figure7(rows, pair),
+        figures.figure8(review, rows, pair),
+    ):
+        yield Exhibit(f"figure{paper.number}", f"Figure {paper.number}. {paper.title}", paper.text, figure=paper.figure)
+    yield _estimates(rows)
+
+
+def _estimates(rows: pd.DataFrame) -> Exhibit:
+    forms = {"d": ("d", ".2f"), "tau": ("Patz τ", ".2f"), "phi": ("Patz φ", "+z.2f")}
+    first = [row for _, row in rows.iloc[:MOST_ROWS].iterrows()]
+    texts = {name: pd.Series([with_interval(row, name, form) for row in first]) for name, (_, form) in forms.items()}
+    columns = {"item": ITEM, "rater": RATER} | ({"group": GROUP} if rows["group"].max() > 1 else {})
+    columns |= {"n": Column("Ratings", ",d"), "leniency": Column("Leniency", "+.2f")}
+    columns |= {name: Column(label) for name, (label, _) in forms.items()} | {"effects": Column("Flags")}
+    text = (
+        "Leniency is in score points from the typical rater. d is the HRM-SDT's precision; τ and φ are precision and "
+        "severity under the Patz model. 95% intervals are in brackets."
+    )
+    return Exhibit("raters", "Each rater's estimates", text, rows.assign(**texts), columns, ranked=True)
+
+
+def _facets(review: Review) -> Parts:
+    fitted = hrm_engine.fit_facets(review.fit.ratings)
+    yield facets.severity_exhibit(fitted)
+    if groups := facets.groups(fitted):
+        yield facets.separation_exhibit(fitted)
+        yield from (facets.wright_exhibit(fitted, group) for group in groups[:MOST_MAPS])
+
+
+def _checks(review: Review) -> Parts:
+    yield model_text.check_results(hrm_engine.check(review.fit))
+
+
+def _methods(review: Review) -> Parts:
+    yield methods(review)
+    yield from REFERENCES[: 1 + bool(review.raters["engine"].any())]
+
+
+SECTIONS: dict[str, Callable[[Review], Parts]] = {
+    "Design": _design,
+    "Agreement": _agreement,
+    "Engines": _engines,
+    "Raters": _raters,
+    "Facets": _facets,
+    "Model checks": _checks,
+    "Methods": _methods,
+}
