@@ -108,10 +108,14 @@ def offered(ratings: Ratings | None, opened: bool) -> set[str]:
     return names | {"today", "file"} if opened and ratings is None else names
 
 
+def offered_now() -> set[str]:
+    return session.cached(offered, session.finished("read"), session.source() is not None)
+
+
 def draw_menu(page: st.Page) -> None:
     """The entries in the sidebar, and above the page the views of its own entry."""
     current = page.url_path or "start"
-    names = session.cached(offered, session.finished("read"), session.source() is not None) | {current}
+    names = offered_now() | {current}
     menu = st.sidebar.container(gap=None, key="menu")
     for question, entries in MENU.items():
         shown = [(entry, views) for entry in entries if (views := [one for one in entry.views if one.name in names])]

@@ -6,9 +6,9 @@ import msgspec
 
 import hrm_engine
 from dashboard.commands import options, output
+from dashboard.reports import briefing
 from dashboard.reports.spreadsheet import csv_bytes
 from dashboard.reports.tables import TABLES, output_table, summary
-from dashboard.text import counted
 from hrm_engine.ratings import receipt
 
 
@@ -23,11 +23,12 @@ def run(arguments: argparse.Namespace) -> None:
     output.check(arguments, names)
     ratings = options.chosen_ratings(arguments)
     print(*receipt(ratings).lines, sep="\n", flush=True)
-    review = hrm_engine.monitor(hrm_engine.fit(ratings))
-    contents = [csv_bytes(output_table(review, name)) for name in TABLES]
+    with output.progress() as progress:
+        review = hrm_engine.monitor(hrm_engine.fit(ratings, progress=progress))
+        contents: list[bytes] = []
+        for name in TABLES:
+            progress(len(contents) / len(TABLES), f"Writing {name}.csv")
+            contents.append(csv_bytes(output_table(review, name)))
     contents.append(msgspec.json.format(msgspec.json.encode(summary(review))) + b"\n")
     output.write(arguments.out, dict(zip(names, contents, strict=True)))
-    flagged, raters = review.flags["rater"].nunique(), review.raters["rater"].nunique()
-    print("The fit converged." if review.fit.converged else "The fit did not converge: treat the results with care.")
-    print(f"{flagged:,} of {counted(raters, 'rater')} flagged; {counted(len(review.findings), 'finding')}.")
-    print(f"The tables are in {arguments.out}")
+    print(*briefing.outcome(review), f"The tables are in {arguments.out}", sep="\n")

@@ -2,7 +2,6 @@
 
 import argparse
 from dataclasses import replace
-from pathlib import Path
 
 import hrm_engine
 from dashboard.commands import options, output
@@ -10,7 +9,6 @@ from dashboard.reports import briefing
 from dashboard.reports.bundle import REPORT, SHEETS, TO_PRINT, WORKBOOK, Exports
 from dashboard.reports.privacy import hide_names
 from dashboard.reports.sheets import is_sheet
-from hrm_engine.monitoring.today import today
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,23 +25,12 @@ def run(arguments: argparse.Namespace) -> None:
     output.check(arguments, [REPORT, WORKBOOK, TO_PRINT])
     ratings = options.chosen_ratings(arguments)
     given = {"cut_scores": arguments.cut, "total_items": arguments.total}
-    fit = hrm_engine.fit(ratings, **{name: value for name, value in given.items() if value})
-    if arguments.hide_names:
-        fit = replace(fit, ratings=hide_names(fit.ratings))
-    review = hrm_engine.monitor(fit)
-    files = Exports(review, ", ".join(path.name for path in arguments.paths), arguments.hide_names).files()
-    earlier = set((arguments.out / SHEETS).glob("*.html"))
-    output.write(arguments.out, files)
-    _remove_stale(arguments.out, earlier, set(files))
-    print(briefing.summary(today(review)))
-    if not fit.converged:
-        print("The fit did not converge: treat the results with care.")
+    with output.progress() as progress:
+        fit = hrm_engine.fit(ratings, progress=progress, **{name: value for name, value in given.items() if value})
+        if arguments.hide_names:
+            fit = replace(fit, ratings=hide_names(fit.ratings))
+        review = hrm_engine.monitor(fit)
+        files = Exports(review, ", ".join(path.name for path in arguments.paths), arguments.hide_names).files(progress)
+    output.write(arguments.out, files, earlier={f"{SHEETS}/*.html": is_sheet})
+    print(*briefing.outcome(review), sep="\n")
     print(f"The report, the workbook and the raters' sheets are in {arguments.out}")
-
-
-def _remove_stale(folder: Path, earlier: set[Path], written: set[str]) -> None:
-    """An earlier run's sheet would pass for today's, or show a name among aliases. Other files are left alone."""
-    fresh = {(folder / name).stat().st_ino for name in written}
-    for path in earlier:
-        if path.is_file() and path.stat().st_ino not in fresh and is_sheet(path.read_bytes()):
-            path.unlink()

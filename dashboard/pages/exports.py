@@ -8,6 +8,7 @@ from dashboard import session, widgets
 from dashboard.reports.bundle import REPORT, SHEETS, TO_PRINT, WORKBOOK, Exports
 from dashboard.reports.methods import REFERENCE, methods
 from dashboard.text import counted, plain
+from hrm_engine.monitoring.today import today
 
 LONG_JOB = 200_000  # ratings from which the workbook is written with a progress bar, as a download would time out
 
@@ -20,16 +21,16 @@ lead = "Aliases stand for every name in these files." if session.names_hidden() 
 widgets.heading("Exports", f"Files to print, send or keep. They open without Raterscope or a network. {lead}")
 review = session.require_review()
 exports = session.cached(Exports, review, session.require_source().name, session.names_hidden())
-flagged, raters = review.flags["rater"].nunique(), review.raters["rater"].nunique()
+counts = session.cached(today, review, None, None).counts
 
 report, sheets, workbook = st.columns(3)
 with report.card("Report", icon=":material/description:"):
-    st.write("Today's list, findings, responses to reread, the figures and the methods, in one HTML file.")
+    st.write("Today's list, findings, responses to reread, Figures 4 and 6 and the methods, in one HTML file.")
     offer("Download the report", exports.report, REPORT)
 with sheets.card("Rater sheets", icon=":material/print:"):
     st.write("One page of feedback per rater. A sheet names nobody else, so it can be handed over.")
-    offer(f"{counted(flagged, 'flagged rater')}, to print", exports.flagged_sheets, TO_PRINT, disabled=not flagged)
-    offer(f"All {raters:,}, a file each", exports.zipped_sheets, f"{SHEETS}.zip")
+    offer(f"{counted(counts.act, 'rater')} to see, to print", exports.flagged_sheets, TO_PRINT, disabled=not counts.act)
+    offer(f"All {counts.raters:,}, a file each", exports.zipped_sheets, f"{SHEETS}.zip")
 with workbook.card("Excel workbook", icon=":material/table:"):
     st.write("Every table in full, unrounded, with a sheet of contents.")
     button = st.container()

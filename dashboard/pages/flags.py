@@ -4,16 +4,16 @@ import streamlit as st
 
 from dashboard import session, widgets
 from dashboard.charts.theme import STATUS_NAMES
-from dashboard.reports import figures
+from dashboard.reports import briefing, figures
 from dashboard.reports.tables import FLAG_GROUPS, flag_table
 from dashboard.text import counted, plain
-from hrm_engine.monitoring.flags import required_probability
+from hrm_engine.monitoring.today import today
 
 MEANINGS = {
     "Central tendency": "Avoids both ends of the scale.",
     "Leniency and severity": "Scores higher, or lower, than the typical rater all along the scale.",
     "Range restriction": "Avoids one end of the scale.",
-    "Other effects": "Low precision, extreme scores, a skipped score, one score throughout, halo and drift.",
+    "Other effects": "Low precision, extreme scores, a skipped score, one score throughout, halo, drift and bias.",
 }
 
 widgets.heading("Flags", "A flag needs an effect that is large enough to matter, and enough evidence for it.")
@@ -27,11 +27,9 @@ groups = {group: flag_table(flags, group) for group in FLAG_GROUPS}
 
 for column, (group, rows) in zip(st.columns(len(groups)), groups.items(), strict=True):
     column.metric(group, counted(rows["rater"].nunique(), "rater"), border=True)
-unjudged = raters.loc[raters["status"] == "too_few", "rater"].nunique()
 st.caption(
-    f"{flags['rater'].nunique():,} of {counted(raters['rater'].nunique(), 'rater')} flagged, at a probability of "
-    f"{100 * required_probability(review.settings):g}% or more."
-    + (f" For {unjudged:,} there is too little evidence either way{' on some item' * (not item)}." if unjudged else "")
+    f"{briefing.summary(session.cached(today, review, item, None).counts)} The tables hold every flag with a "
+    f"probability of {100 * review.settings.required_probability:g}% or more, whatever its priority."
 )
 
 for group, rows in groups.items():
@@ -39,6 +37,7 @@ for group, rows in groups.items():
     if len(rows):
         columns = {
             "rater": "Rater",
+            "priority": "Priority",
             **({"item": "Item"} if several_items else {}),
             **({"effect": "Effect"} if len(FLAG_GROUPS[group]) > 1 else {}),
             "points": widgets.number("Points", help="How far the effect moves a score on average, in score points."),

@@ -25,12 +25,12 @@ work = counted(len(rows), "item") if len(rows) > 1 else plain(rows["item"].iloc[
 facts = ["Scoring engine" * bool(person["engine"]), plain(person["team"]), f"{counted(person['n'], 'score')} on {work}"]
 with title:
     widgets.heading(plain(briefing.named(rater)), " · ".join(filter(None, facts)))
-rater_page.verdict(concerns, rows)
+rater_page.verdict(person, concerns, len(rows) > 1)
 
 first = [*concerns["item"], *rows.loc[rows["status"] == "too_few", "item"], *rows["item"]][0]
 item = rater_page.pick_item(rows, first)
 row = rows[rows["item"] == item].iloc[0]
-if row["status"] == "too_few":
+if row["status"] == "too_few" and person["priority"] != "ok":
     rater_page.undecided(row)
 if row["shared"] and everyone.loc[(everyone["item"] == item) & (everyone["shared"] > 0), "group"].nunique() > 1:
     st.caption(f"This item's raters form separate groups. All that follows compares within group {row['group']}.")

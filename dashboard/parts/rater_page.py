@@ -15,7 +15,7 @@ from hrm_engine import Review
 from hrm_engine.monitoring import profile
 from hrm_engine.monitoring.advice import EFFECT_NAMES
 from hrm_engine.monitoring.lab import real_rater
-from hrm_engine.monitoring.standing import gap_sentence, more_sentence, standing
+from hrm_engine.monitoring.standing import gap_sentence, more_sentence
 
 GAP_COLUMNS = {
     "compared": widgets.number("Second reads", 0, help="Responses that another person also read."),
@@ -29,11 +29,12 @@ PERCEPTION_HOW = (
     "score too easily."
 )
 _AGREEMENT = {"exact": "Same score", "adjacent": "Within a point", "high": "Higher than them", "low": "Lower than them"}
+_COLOURS = {"act": "orange", "watch": "blue"}
 _BADGES = {"lenient": "orange", "severe": "orange", "blurred": "orange", "unclear": "gray", "ok": "blue"}
 
 
 def standings(review: Review) -> pd.DataFrame:
-    return session.cached(standing, review)
+    return session.cached(profile.standings, review)
 
 
 def pick_rater(people: pd.DataFrame) -> str:
@@ -86,17 +87,23 @@ def _sheet_dialog(review: Review, rater: str) -> None:
     st.download_button("Download the sheet", page, name, "text/html", on_click="ignore", icon=":material/download:")
 
 
-def verdict(concerns: pd.DataFrame, rows: pd.DataFrame) -> None:
-    """What is flagged on any item, from `Today.concerns` and the rater's rows of `standing`."""
+def concern_text(concern: Any, several_items: bool, marks: str = "", size: str = "") -> str:
+    """A row of `review.concerns` or `review.people` in Markdown: the headline, what was seen, and what to do."""
+    where = f" {plain(briefing.on_items(concern))}" if several_items else ""
+    name = EFFECT_NAMES[concern.effect]
+    term = "" if name == concern.headline else f" :gray-badge[{name}]"
+    aside = " ".join(filter(None, [plain(concern.caveat), size]))
+    return (
+        f":{_COLOURS[concern.priority]}[**{concern.headline}**]{where}{term}{marks}  \n"
+        f"{plain(concern.seen)}{f' :gray[{aside}]' if aside else ''}  \n**To do:** {plain(concern.action)}"
+    )
+
+
+def verdict(person: pd.Series, concerns: pd.DataFrame, several_items: bool) -> None:
     for concern in concerns.itertuples():
-        where = f" {plain(briefing.on_items(concern))}" * (len(rows) > 1)
-        lines = [
-            f":orange[:material/flag: **{concern.headline}**]{where} :gray-badge[{EFFECT_NAMES[concern.effect]}]",
-            f"{plain(concern.seen)} :gray[{briefing.size(concern)}]",
-            f"**To do:** {plain(concern.action)}",
-        ]
-        st.container(border=True).markdown("  \n".join(lines))
-    if (rows["status"] == "ok").all():
+        priority = f" :{_COLOURS[concern.priority]}-badge[{briefing.PRIORITY_NAMES[concern.priority]}]"
+        st.container(border=True).markdown(concern_text(concern, several_items, priority, briefing.size(concern)))
+    if person["priority"] == "ok":
         st.success("No flag: nothing in this rater's scoring calls for action.", icon=":material/check_circle:")
 
 
@@ -135,7 +142,10 @@ def boundaries(review: Review, row: pd.Series) -> None:
     rows = rows[rows["item"] == row["item"]]
     if rows.empty:
         return
-    widgets.section("Boundary by boundary", "Sound colleagues disagree too, so each line says what is usual.")
+    widgets.section(
+        "Boundary by boundary",
+        "Counted from their work. Sound colleagues disagree too, so each line says what is usual.",
+    )
     with st.container(gap="xsmall"):
         for line in rows.itertuples():
             with st.container(horizontal=True, wrap=False):
@@ -150,23 +160,23 @@ def agreement(row: pd.Series) -> None:
         shares["Right on validity papers"] = row["validity"], row["group_validity"]
     if not shares:
         return
-    widgets.section("Agreement", gap_sentence(*row[["gap", "gap_low", "gap_high", "compared"]]))
+    gap = gap_sentence(*row[["gap", "gap_low", "gap_high", "compared"]])
+    widgets.section("Agreement", f"{gap} {row['partner_note']}")
     for column, (label, (own, usual)) in zip(st.columns(len(shares)), shares.items(), strict=True):
         others = f"colleagues: {usual:.0%}" if pd.notna(usual) else None
         column.metric(label, f"{own:.0%}", others, "off", delta_arrow="off", border=True)
 
 
 def backreading(review: Review, row: pd.Series) -> None:
-    rows = session.cached(profile.backreading, review, row["rater"], row["item"])
-    lead = "Their scores that are likeliest to be a point or more off. The fair score is the typical rater's."
+    rows = session.cached(profile.backreading, review, row["rater"])
+    rows = rows[rows["item"] == row["item"]]
+    lead = "The papers that show the flag best." if (rows["effect"] != "").any() else "Their widest misses."
     lead += f" {plain(briefing.in_numbers([review.fit.ratings.scales[row['item']]]))}"
-    widgets.section("Worth backreading", lead if len(rows) else "None of their scores stands out.")
+    widgets.section("Worth backreading", lead if len(rows) else "None of their scores stands out from another read.")
     columns = {
         "examinee": "Response",
         "score": st.column_config.NumberColumn("Their score"),
-        "others": widgets.number("Other readers", 1, help="The mean of the other people's scores."),
-        "fair_score": widgets.number("Fair score", 1),
-        "chance": chance_column(),
+        "others": widgets.number("Other readers", 1, help="The mean of the other people's scores, or the true score."),
     }
     if len(rows):
         widgets.table(rows, columns, key="backreading", alt="Responses worth backreading", ranked=True)

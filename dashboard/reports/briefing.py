@@ -4,13 +4,15 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from dashboard.text import counted
 from hrm_engine import Review
 from hrm_engine.monitoring.advice import percent
 from hrm_engine.monitoring.decisions import Decisions
+from hrm_engine.monitoring.people import Counts
 from hrm_engine.monitoring.rescoring import Rescoring
-from hrm_engine.monitoring.today import Today
+from hrm_engine.monitoring.today import METHOD_NOTES, today
 from hrm_engine.ratings import Scale
 
 TYPICAL = (
@@ -22,17 +24,40 @@ ROUNDED_TOTALS = (
     "The clearest cases come first. A fair total is rounded to the nearest total that could have been reported before "
     "it meets a cut. Have these responses reread: a fair score is an estimate, and no ground for changing a result."
 )
+PRIORITY_NAMES = {"act": "To see", "watch": "To watch", "too_few": "Not yet certain", "ok": "No flag"}
+PRIORITY_MEANINGS = {
+    "act": "Sure, large enough to matter, and standing out from this pool.",
+    "watch": "A real effect, but a smaller one, one that is common in this pool, or one that has passed.",
+    "too_few": "No flag, and too little evidence to clear them.",
+    "ok": "More likely than not to have no effect that matters.",
+}
+NOT_CONVERGED = "The fit did not converge: treat the results with care."
+_FIRST = ("scattered_pool", "unreliable")
 _ITEMS_NAMED = 4
 
 
-def summary(listed: Today) -> str:
-    status = listed.people["status"]
-    flagged, undecided, everyone = int((status == "flagged").sum()), int((status == "too_few").sum()), len(status)
-    if flagged:
-        return f"{flagged:,} of {counted(everyone, 'rater')} {'needs' if flagged == 1 else 'need'} a closer look."
-    if undecided == everyone:
+def summary(counts: Counts) -> str:
+    """The one sentence about the pool: on Today and Flags, in the report, and from the command line."""
+    if counts.too_few == counts.raters:
         return "No rater can be judged yet."
-    return "Nobody is flagged" + (f", but {undecided:,} of {everyone:,} cannot be judged yet." if undecided else ".")
+    everyone = counted(counts.raters, "rater")
+    first = f"{counts.act:,} of {everyone} to see" if counts.act else f"Nobody to see among {everyone}"
+    others = {"to watch": counts.watch, "not yet certain": counts.too_few, "with no flag": counts.ok}
+    rest = ", ".join(f"{number:,} {words}" for words, number in others.items() if number)
+    return f"{first}; {rest}." if rest else f"{first}."
+
+
+def split_findings(findings: pd.DataFrame) -> tuple[list[str], pd.DataFrame, pd.DataFrame]:
+    """What a leader must know before the list, the other findings, and the notes on method."""
+    first, note = findings["kind"].isin(_FIRST), findings["kind"].isin(METHOD_NOTES)
+    return list(findings.loc[first, "text"].unique()), findings[~first & ~note], findings[note]
+
+
+def outcome(review: Review) -> list[str]:
+    """What a command prints when it is done."""
+    counts, first = today(review).counts, split_findings(review.findings)[0]
+    state = "The fit converged." if review.fit.converged else NOT_CONVERGED
+    return [state, *first, summary(counts), f"{counted(counts.findings, 'finding')} about the items and the design."]
 
 
 def named(rater: str) -> str:
@@ -70,10 +95,15 @@ def on_items(concern: Any) -> str:
     return f"on {concern.items}" if concern.item_count <= _ITEMS_NAMED else f"on {concern.item_count} items"
 
 
+def points(concern: Any) -> tuple[str, str]:
+    """A concern's size, and what kind of size it is: a drift's is the change, and no average."""
+    return f"{concern.points:.2f} points", "of change" if concern.effect == "drift" else "on average"
+
+
 def size(concern: Any) -> str:
     return (
-        f"Changes about {roughly(concern.changed)} of {counted(concern.n, 'score')} ({concern.points:.2f} points on "
-        f"average). {concern.certainty} ({sureness(concern.probability)})."
+        f"Changes about {roughly(concern.changed)} of {counted(concern.n, 'score')} ({' '.join(points(concern))}). "
+        f"{concern.certainty} ({sureness(concern.probability)})."
     )
 
 

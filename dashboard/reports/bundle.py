@@ -2,7 +2,6 @@
 
 import io
 import zipfile
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -13,8 +12,9 @@ from dashboard.reports.report import report_html
 from dashboard.reports.sheets import file_names, sheet_pages, sheets_html
 from dashboard.reports.spreadsheet import workbook_bytes
 from hrm_engine import Review
+from hrm_engine.model.fitting import no_progress
 from hrm_engine.model.stages import Progress
-from hrm_engine.monitoring.standing import standing
+from hrm_engine.monitoring.profile import standings
 
 REPORT, WORKBOOK, TO_PRINT, SHEETS = "report.html", "tables.xlsx", "flagged_sheets.html", "sheets"
 
@@ -27,7 +27,7 @@ class Exports:
 
     @cached_property
     def _standings(self) -> pd.DataFrame:
-        return standing(self.review)
+        return standings(self.review)
 
     @cached_property
     def _pages(self) -> dict[str, str]:
@@ -36,7 +36,7 @@ class Exports:
     def report(self) -> bytes:
         return report_html(self.review, self._standings, "Names hidden" if self.hidden else self.title).encode()
 
-    def workbook(self, progress: Progress = lambda share, text: None) -> bytes:
+    def workbook(self, progress: Progress = no_progress) -> bytes:
         self.review.fit.patz_estimates(lambda share, _: progress(share / 3, "Fitting the Patz model"))
         progress(1 / 3, "Gathering the tables")
         tables = review_tables(self.review, self._standings, self.hidden)
@@ -44,9 +44,9 @@ class Exports:
         return workbook_bytes(tables)
 
     def flagged_sheets(self) -> bytes:
-        """One document to print, in the order of today's list."""
-        flagged = set(self.review.flags["rater"])
-        return sheets_html([page for rater, page in self._pages.items() if rater in flagged], "flagged raters").encode()
+        """The sheets of those to see, as one document to print, in the order of today's list."""
+        flagged = set(self.review.people.query("priority == 'act'")["rater"])
+        return sheets_html([page for rater, page in self._pages.items() if rater in flagged], "raters to see").encode()
 
     def sheets(self) -> dict[str, bytes]:
         names = file_names(self._pages)
@@ -59,10 +59,7 @@ class Exports:
                 archive.writestr(name, content)
         return file.getvalue()
 
-    def files(self) -> dict[str, bytes]:
-        whole: dict[str, Callable[[], bytes]] = {
-            REPORT: self.report,
-            WORKBOOK: self.workbook,
-            TO_PRINT: self.flagged_sheets,
-        }
-        return {name: make() for name, make in whole.items()} | self.sheets()
+    def files(self, progress: Progress = no_progress) -> dict[str, bytes]:
+        workbook = self.workbook(progress)
+        progress(0.9, "Writing the report and the sheets")
+        return {REPORT: self.report(), WORKBOOK: workbook, TO_PRINT: self.flagged_sheets()} | self.sheets()

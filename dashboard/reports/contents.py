@@ -6,7 +6,7 @@ import pandas as pd
 
 from dashboard.reports.privacy import in_alias_order
 from dashboard.reports.spreadsheet import Tables
-from dashboard.reports.tables import TABLES, summary
+from dashboard.reports.tables import TABLES, output_table, summary
 from hrm_engine import Ratings, Review, item_agreement, rater_agreement
 from hrm_engine.classical import engines
 from hrm_engine.classical.daily import daily_table
@@ -24,14 +24,14 @@ Named = Iterator[tuple[str, str, pd.DataFrame]]  # a sheet's name, what it holds
 
 def review_tables(review: Review, standings: pd.DataFrame, hidden: bool = False) -> Tables:
     """`standings` is `standing`. Say `hidden` if the review has aliases, so that the rows' order gives none away."""
-    rest = [*_raters(review, standings), *_classical(review.fit.ratings), *_over_time(review), *_model(review)]
+    rest = [*_raters(review, standings), *_classical(review.fit.ratings), *_over_time(review)]
     ordered = [(name, about, in_alias_order(rows) if hidden else rows) for name, about, rows in rest]
-    return {name: (about, rows) for name, about, rows in [*_ranked(review), *ordered]}
+    return {name: (about, rows) for name, about, rows in [*_ranked(review), *ordered, *_model(review, hidden)]}
 
 
 def _ranked(review: Review) -> Named:
     found = rescoring(review)
-    yield "today", "The flagged raters, by how many scores they change", day_list(today(review))
+    yield "today", "The raters to see and to watch, most urgent first", day_list(today(review))
     yield "rescoring", "Responses, by the chance that the reported score is wrong", found.top(len(found))
     yield "backreading", "Each rater's responses most worth backreading", profile.backreading(review)
     if review.settings.cut_scores:
@@ -68,10 +68,11 @@ def _over_time(review: Review) -> Named:
         yield "pool_drift", "The pool against the validity papers, by period", pool_trends(drift)
 
 
-def _model(review: Review) -> Named:
+def _model(review: Review, hidden: bool) -> Named:
     for name, table in TABLES.items():
-        yield name, table.about, table.build(review)
+        yield name, table.about, output_table(review, name, hidden=hidden)
     facts = summary(review)
-    facts |= {f"settings.{name}": value for name, value in facts.pop("settings").items()}
+    for part in ("counts", "settings"):
+        facts |= {f"{part}.{name}": value for name, value in facts.pop(part).items()}
     values = pd.Series(list(facts.values()), dtype=object)
     yield "summary", "The fit and its settings", pd.DataFrame({"name": list(facts), "value": values})

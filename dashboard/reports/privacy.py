@@ -41,7 +41,10 @@ def aliases(ratings: Ratings, kind: str) -> pd.Series:
     A name has the same alias in every file, but a longer one where two would otherwise be alike.
     """
     used = ratings.labels(kind).astype(str)
-    names = used.append(pd.Index(ratings.excluded[kind].dropna().unique(), dtype=str).difference([""]).difference(used))
+    unused = [rows[kind].dropna().unique() for rows in (ratings.excluded, ratings.unscored) if kind in rows]
+    names = used.append(
+        pd.Index([name for some in unused for name in some], dtype=str).difference([""]).difference(used)
+    )
     prefix, shortest = _FORMS[kind]
     hashes = pd.util.hash_array(names.to_numpy(dtype=object), hash_key=_key(), categorize=False)
     result = pd.Series("", index=names, dtype=str)
@@ -78,14 +81,15 @@ def hide_names(ratings: Ratings) -> Ratings:
         cells = excluded[column].astype(str)
         excluded[column] = cells.where(cells.str.fullmatch(_SCORE_OR_CODE), "(text)").astype("category")
     settings = _hide_in_settings(ratings.settings, renamed["rater"])
-    return replace(ratings, table=table, excluded=excluded, notes=(), settings=settings)
+    unscored = ratings.unscored.assign(examinee=ratings.unscored["examinee"].map(renamed["examinee"]))
+    return replace(ratings, table=table, excluded=excluded, unscored=unscored, notes=(), settings=settings)
 
 
 def _hide_in_settings(settings: Settings, raters: pd.Series) -> Settings:
     """Lists of raters take aliases; columns, sheets and spellings are dropped, as they may be named after raters."""
     lists = {name: getattr(settings, name) for name in ("engines", "leave_out", "reference_raters")}
     hidden = {name: tuple(natural_order(raters.reindex(list(named)).dropna())) for name, named in lists.items()}
-    return settings.replace(**hidden, columns={}, merge={}, sheets=())
+    return settings.replace(**hidden, columns={}, merge={}, sheets=(), key={})
 
 
 def in_alias_order(table: pd.DataFrame) -> pd.DataFrame:

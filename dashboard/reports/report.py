@@ -1,4 +1,4 @@
-"""One HTML report that opens offline: the leader's review, then the paper's figures and the methods."""
+"""One HTML report that opens offline: the leader's review, then Figures 4 and 6 and the methods."""
 
 from typing import Any
 
@@ -7,6 +7,7 @@ from plotly.offline import get_plotlyjs
 
 from dashboard.charts import theme
 from dashboard.reports import figures
+from dashboard.reports.briefing import split_findings
 from dashboard.reports.methods import REFERENCE, methods
 from dashboard.reports.rendering import render
 from hrm_engine import Review, item_agreement
@@ -17,21 +18,25 @@ from hrm_engine.monitoring.today import said_once, today
 
 MOST_ROWS = 200  # of a list; the report says where it stops, and the workbook has the rest
 MOST_RESPONSES = 25
+MOST_ITEMS = 20  # that are drawn
 
 
 def report_html(review: Review, standings: pd.DataFrame, title: str) -> str:
     """`standings` is `standing`, and `title` names the ratings."""
     listed, found = today(review), rescoring(review)
-    flagged = listed.people[listed.people["status"] == "flagged"]
-    concerns = dict(list(listed.concerns[listed.concerns["rater"].isin(flagged["rater"][:MOST_ROWS])].groupby("rater")))
+    act, watch = (listed.people[listed.people["priority"] == priority] for priority in ("act", "watch"))
+    concerns = dict(list(listed.concerns[listed.concerns["rater"].isin(act["rater"][:MOST_ROWS])].groupby("rater")))
+    first, findings, notes = split_findings(listed.findings)
     return render(
         "report.html",
         title=title,
         review=review,
         listed=listed,
-        flagged=flagged,
+        act=act,
+        watch=watch,
+        first=first,
         concerns=concerns,
-        findings=said_once(listed.findings),
+        findings=said_once(pd.concat([findings, notes])),
         undecided=undecided(standings, listed),
         found=found,
         decisions=decisions(review) if review.settings.cut_scores else None,
@@ -40,21 +45,16 @@ def report_html(review: Review, standings: pd.DataFrame, title: str) -> str:
         methods=methods(review),
         reference=REFERENCE,
         plotly=get_plotlyjs(),
+        most_items=MOST_ITEMS,
         most_rows=MOST_ROWS,
         most_responses=MOST_RESPONSES,
     )
 
 
 def _paper_figures(review: Review) -> list[figures.PaperFigure]:
-    rows = figures.rater_rows(review, review.fit.patz)
-    items, pair = list(rows["item"].unique()), figures.best_pair(rows)
-    return [
-        figures.figure4(review, rows, items),
-        figures.figure5(rows, items),
-        *(figures.figure6(review, rows, item) for item in items),
-        figures.figure7(rows, pair),
-        figures.figure8(review, rows, pair),
-    ]
+    rows = figures.rater_rows(review, None)
+    items = list(rows["item"].unique())[:MOST_ITEMS]
+    return [figures.figure4(review, rows, items), *(figures.figure6(review, rows, item) for item in items)]
 
 
 def _embedded(paper: figures.PaperFigure, number: int) -> dict[str, Any]:

@@ -6,17 +6,21 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 import hrm_engine
+from dashboard.reports.briefing import PRIORITY_NAMES
 from dashboard.reports.privacy import in_alias_order
 from hrm_engine import Review
 from hrm_engine.monitoring.advice import EFFECT_NAMES
+from hrm_engine.monitoring.today import today
 
 
 class OutputTable(NamedTuple):
     about: str
     build: Callable[[Review], pd.DataFrame]
+    ranked: bool = False  # the rows are in the order of some measure, which gives no alias away
 
 
 TABLES = {
+    "people": OutputTable("Each person's priority and advice", lambda review: review.people, ranked=True),
     "raters": OutputTable("Each rater's precision, leniency and status, by item", lambda review: review.raters),
     "criteria": OutputTable("Each rater's boundaries between scores", lambda review: review.criteria),
     "flags": OutputTable("Each flag, with its size, probability and advice", lambda review: review.flags),
@@ -48,13 +52,14 @@ FLAG_GROUPS["Other effects"] = [
 def output_table(review: Review, name: str, *, hidden: bool = False) -> pd.DataFrame:
     """One of `TABLES`. Say `hidden` if the review has aliases for names, so that the rows' order gives none away."""
     table = TABLES[name].build(review)
-    return in_alias_order(table) if hidden else table
+    return in_alias_order(table) if hidden and not TABLES[name].ranked else table
 
 
 def flag_table(flags: pd.DataFrame, group: str) -> pd.DataFrame:
-    """The flags of one of `FLAG_GROUPS`, largest first, with each effect's plain name."""
-    chosen = flags[flags["effect"].isin(FLAG_GROUPS[group])].sort_values(["points", "rater"], ascending=[False, True])
-    return chosen.assign(effect=chosen["effect"].map(EFFECT_NAMES))
+    """The flags of one of `FLAG_GROUPS`, most urgent and then largest first, with plain names."""
+    chosen = flags[flags["effect"].isin(FLAG_GROUPS[group])]
+    chosen = chosen.sort_values(["priority", "points", "rater"], ascending=[True, False, True])
+    return chosen.assign(effect=chosen["effect"].map(EFFECT_NAMES), priority=chosen["priority"].map(PRIORITY_NAMES))
 
 
 def summary(review: Review) -> dict[str, Any]:
@@ -69,6 +74,7 @@ def summary(review: Review) -> dict[str, Any]:
         "gradient": float(fit.estimates.gradient),
         "traits": fit.traits,
         "flags": len(review.flags),
+        "counts": today(review).counts._asdict(),
         "settings": review.settings.to_dict(),
         "version": hrm_engine.__version__,
     }

@@ -1,23 +1,26 @@
-"""Raters one at a time: their scores beside the typical rater's, advice per boundary, and what to backread.
+"""Raters one at a time: their scores, each boundary, their co-readers' lean, and the papers to go over.
 
-Each function gives the rows of one rater, or with `rater=None` of everyone. Comparisons stay within a rater's group.
+A rater will argue with these, so whatever is said of their work is counted from it. Each function gives the rows of one
+rater, or with `rater=None` of everyone. Comparisons stay within a rater's group.
 """
 
 from collections.abc import Iterator
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from hrm_engine.classical.pairs import one_hot
+from hrm_engine.classical.reads import ItemReads, each_item
 from hrm_engine.monitoring.evidence import PanelComparison
-from hrm_engine.monitoring.reported import Responses, urgency
 from hrm_engine.monitoring.review import Review
-from hrm_engine.monitoring.scoring import Scoring
+from hrm_engine.monitoring.standing import standing
 
-WORTH_SAYING = 0.1  # more responses crossing a boundary than between colleagues: about a shift of 0.2 classes
-SURE = 0.95
-WORTH_BACKREADING = 0.25  # the least chance that the score is wrong
-CHUNK = 32  # raters whose draws are held at once
+WORTH_SAYING = 0.1  # more responses crossing a boundary than between colleagues
+LUCK = 0.01  # of crossing so often by chance; a sheet shows about ten boundaries
+FEWEST = 5  # responses of which a share is quoted
+PARTNERS_WORTH_SAYING = 0.1  # of a step of the scale
 
 VERDICTS = {
     "lenient": "More generous",
@@ -26,6 +29,8 @@ VERDICTS = {
     "unclear": "Not yet clear",
     "ok": "In line",
 }
+_KEYS = ["item", "rater"]
+_AIM = ["effect", "direction", "boundary", "subgroup"]  # the columns of a flag that choose its papers
 
 
 def score_table(review: Review, rater: str | None = None) -> pd.DataFrame:
@@ -41,97 +46,177 @@ def score_table(review: Review, rater: str | None = None) -> pd.DataFrame:
 
 
 def boundary_table(review: Review, rater: str | None = None) -> pd.DataFrame:
-    """item, rater, boundary ("2 | 3"), verdict (a key of VERDICTS), rate, usual, text; for raters who can be judged.
+    """item, rater, boundary ("2 | 3"), verdict (a key of VERDICTS), n, rate, usual, text.
 
-    Of the responses that a typical colleague puts on one side of the boundary, `rate` is the share that this rater
-    puts on the other, in the direction where they stand out more. Colleagues disagree too: `usual` is their share.
+    Of the `n` responses that others put just on one side of the boundary, `rate` is the share that this rater put on
+    the other, in the direction where they stand out more. Colleagues disagree too: `usual` is their share. A lean is
+    named only where the model, which allows for who the others were, finds it too.
     """
-    tables = [
-        _boundaries(panel, chunk)
-        for panel, units in _panels(review, rater)
-        for judged in [units[panel.obstacle[units] == ""]]
-        for chunk in (judged[first : first + CHUNK] for first in range(0, len(judged), CHUNK))
-    ]
-    return _stack(review, tables, ["boundary", "verdict", "rate", "usual", "text"])
+    criteria = review.criteria.assign(
+        below=review.criteria["relative_high"] < review.criteria["typical"],
+        above=review.criteria["relative_low"] > review.criteria["typical"],
+    )
+    tables = [_crossings(reads, own) for reads, own in _items(review, rater)]
+    table = pd.concat(tables).merge(criteria[[*_KEYS, "boundary", "below", "above"]])
+    table = table[(table["n"] >= FEWEST) & table["usual"].notna() & (rater is None or table["rater"] == rater)]
+    excess, up = table["rate"] - table["usual"], table["upward"]
+    luck = bdtrc((table["rate"] * table["n"]).round() - 1, table["n"], table["usual"].clip(0.02))
+    verdicts = {
+        "ok": excess <= WORTH_SAYING,
+        "unclear": luck > LUCK,
+        "blurred": table["other_way"] > WORTH_SAYING / 2,
+        "lenient": up & table["below"],
+        "severe": ~up & table["above"],
+    }
+    scales = review.fit.ratings.scales
+    names = {item: [" | ".join(pair) for pair in pairwise(scale.labels)] for item, scale in scales.items()}
+    rows = list(table.itertuples())
+    table = table.assign(
+        boundary=pd.array([names[row.item][row.boundary - 1] for row in rows], "str"),
+        verdict=np.select(list(verdicts.values()), list(verdicts), "unclear"),
+        text=pd.array([_sentence(scales[row.item].labels, row) for row in rows], "str"),
+    )
+    return table[[*_KEYS, "boundary", "verdict", "n", "rate", "usual", "text"]].reset_index(drop=True)
 
 
-def crossing_rates(scoring: Scoring, rater: np.ndarray, colleague: np.ndarray) -> np.ndarray:
-    """P(rater above k | colleague gives k) and P(rater at or below k | colleague gives k + 1): (2, ..., K - 1)."""
-    given = scoring.by_class(colleague) * scoring.sizes + 1e-300
-    given /= given.sum(axis=-1, keepdims=True)
-    below = scoring.layer.cumulative(rater)
-    return np.stack([1 - (below * given[..., :-1, :]).sum(axis=-1), (below * given[..., 1:, :]).sum(axis=-1)])
+def _crossings(reads: ItemReads, raters: pd.DataFrame) -> pd.DataFrame:
+    size, unit = len(reads.scale), _units(reads, raters)
+    others = np.where(reads.validity, reads.column("true_level"), _mean_of_others(reads, reads.level))
+    # Where the others are evenly split, the response is on neither side.
+    at = np.flatnonzero((unit >= 0) & (reads.blind | reads.validity) & (np.abs(others - others.round()) < 0.499))
+    shape = (len(raters), size, size)  # rater, their level, the others' level
+    cell = np.ravel_multi_index((unit[at], reads.level[at], others[at].round().astype(int)), shape)
+    own = np.bincount(cell, minlength=np.prod(shape)).reshape(shape)
+    people = own * ~raters["engine"].to_numpy()[:, None, None]
+    group = one_hot(raters["group"].to_numpy(), raters["group"].max() + 1)
+    colleagues = (group @ (group.T @ people.reshape(len(raters), -1))).reshape(own.shape) - people
+    (n, rate), (_, usual) = _crossed(own), _crossed(colleagues)
+    standing_out = np.nan_to_num((rate - usual) * np.sqrt(n), nan=-np.inf)
+    upward = np.where((n >= FEWEST).all(axis=0), standing_out[0] >= standing_out[1], n[0] >= n[1])
+    columns = {
+        "item": reads.item,
+        "rater": raters["rater"].to_numpy()[:, None],
+        "boundary": np.arange(1, size),
+        "upward": upward,
+        **{name: np.where(upward, *both) for name, both in {"n": n, "rate": rate, "usual": usual}.items()},
+        "other_way": np.where(upward, *(rate - usual)[::-1]),
+    }
+    return pd.DataFrame({name: np.broadcast_to(values, upward.shape).ravel() for name, values in columns.items()})
 
 
-def _boundaries(panel: PanelComparison, units: np.ndarray) -> pd.DataFrame:
-    scoring, labels = panel.item.scoring, panel.item.scale.labels
-    rater, typical = panel.draws(units)
-    rates, usual = crossing_rates(scoring, rater, typical), crossing_rates(scoring, typical, typical)
-    sure = (rates > usual).mean(axis=2) >= SURE
-    rates, usual = rates.mean(axis=2), usual.mean(axis=2)
-    upward = rates[0] - usual[0] >= rates[1] - usual[1]
-    rate, base, clear = (np.where(upward, *both) for both in (rates, usual, sure))
-    large = rate - base > WORTH_SAYING
-    # An imprecise rater crosses more boundaries wherever they put them. If that is most of it, it is no lean.
-    in_place = np.c_[panel.raters.estimate[units, :1], panel.typical[units, 1:]]
-    blurred = np.where(upward, *crossing_rates(scoring, in_place, panel.typical[units])) > (rate + base) / 2
-    verdict = np.select([~large, ~clear, blurred, upward], ["ok", "unclear", "blurred", "lenient"], "severe")
-    text = [_sentence(labels, k, upward[u, k], rate[u, k], base[u, k]) for u, k in np.ndindex(rate.shape)]
-    columns = {"boundary": [" | ".join(pair) for pair in pairwise(labels)], "verdict": verdict, "rate": rate}
-    return _rows(panel, units, columns | {"usual": base, "text": np.reshape(text, rate.shape)})
+def _crossed(pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The responses that others put just below and just above each boundary, and the share that went across."""
+    total, above, below = pairs.sum(axis=1), np.tril(pairs, -1).sum(axis=1), np.triu(pairs, 1).sum(axis=1)
+    n = np.stack([total[:, :-1], total[:, 1:]])
+    return n, np.stack([above[:, :-1], below[:, 1:]]) / np.where(n > 0, n, np.nan)
 
 
-def _sentence(labels: tuple[str, ...], boundary: int, upward: bool, rate: float, usual: float) -> str:
-    theirs, colleagues = (boundary + 1, boundary) if upward else (boundary, boundary + 1)
-    further = "" if theirs in (0, len(labels) - 1) else " or more" if upward else " or less"
+def _sentence(labels: tuple[str, ...], row: Any) -> str:
+    theirs, others = (row.boundary, row.boundary - 1) if row.upward else (row.boundary - 1, row.boundary)
+    further = "" if theirs in (0, len(labels) - 1) else " or more" if row.upward else " or less"
     return (
-        f"Gives a {labels[theirs]}{further} to {_about(rate)} of the responses that colleagues give a "
-        f"{labels[colleagues]}; {_about(usual)} is usual."
+        f"Gave a {labels[theirs]}{further} to {row.rate * row.n:,.0f} of the {row.n:,} responses that others put at "
+        f"{labels[others]}: {row.rate:.0%}, where {row.usual:.0%} is usual."
     )
 
 
-def _about(share: float) -> str:
-    """To the nearest 5%: the estimates are no finer."""
-    rounded = round(share * 20) / 20
-    return "under 5%" if rounded == 0 else "over 95%" if rounded == 1 else f"about {rounded:.0%}"
+def standings(review: Review) -> pd.DataFrame:
+    """`standing`, with the columns of `partner_leans`."""
+    return standing(review).merge(partner_leans(review), "left", _KEYS).fillna({"partner_note": ""})
 
 
-def backreading(review: Review, rater: str | None = None, item: str | None = None, most: int = 10) -> pd.DataFrame:
-    """Each rater's `most` scores likeliest to be wrong, on responses that no leader has backread.
+def partner_leans(review: Review) -> pd.DataFrame:
+    """item, rater, `partners`: the mean leniency of the rater's co-readers, and `partner_note` where it matters."""
+    tables = []
+    for reads, raters in _items(review, None):
+        unit = _units(reads, raters)
+        paired = reads.blind & (unit >= 0)
+        lean = pd.Series(_mean_of_others(reads, _leniency(reads, raters))[paired]).groupby(unit[paired]).mean()
+        own = raters[[*_KEYS, "leniency"]].reset_index(drop=True).assign(partners=lean)
+        matters = (own["partners"].abs() >= PARTNERS_WORTH_SAYING * _step(reads)) & own["leniency"].notna()
+        notes = {row.Index: _partner_note(row.partners, row.leniency) for row in own[matters].itertuples()}
+        tables.append(own.drop(columns="leniency").assign(partner_note=[notes.get(at, "") for at in own.index]))
+    return pd.concat(tables, ignore_index=True)
 
-    Columns: rater, examinee, item, score, others (the mean of the other people's reads), fair_score, chance.
+
+def _partner_note(partners: float, leniency: float) -> str:
+    return (
+        f"Those co-readers themselves score {abs(partners):.2f} points {'high' if partners > 0 else 'low'}. The "
+        f"verdict allows for that: against the typical rater the gap is {leniency:+z.2f}.".replace("is -", "is −")
+    )
+
+
+def backreading(review: Review, rater: str | None = None, most: int = 10) -> pd.DataFrame:
+    """For each rater and item, the `most` papers to go over: those that show their flag, or else their widest misses.
+
+    Columns: rater, item, effect ("" with no flag on the item), examinee, score, and `others`: the mean of the other
+    people's reads, or the true score. A paper must show the effect both as the scores stand and with the others' own
+    leniency taken out. Those across the flag's boundary come first; for drift, the latest. None has been backread.
     """
-    code = None if rater is None else review.fit.ratings.labels("rater").get_loc(rater)
-    scored = dict.fromkeys(
-        review.fit.ratings.labels("item")[panel.raters.panel.item] for panel, _ in _panels(review, rater)
-    )
-    tables = [_doubtful(Responses.of(review, name), code) for name in scored if item in (None, name)]
-    table = _stack(review, tables, ["examinee", "score", "others", "fair_score", "chance"])
-    table["key"] = urgency(table["chance"], table["score"] - table["fair_score"])
-    table = table.sort_values(["rater", "key", "examinee"], ascending=[True, False, True]).groupby("rater").head(most)
-    return table[["rater", "examinee", "item", "score", "others", "fair_score", "chance"]].reset_index(drop=True)
+    leading = review.concerns[["rater", "effect"]].merge(review.flags).drop_duplicates(_KEYS)
+    tables = []
+    for reads, raters in _items(review, rater):
+        wanted = raters.merge(leading.reindex(columns=[*_KEYS, *_AIM]), "left").fillna({"effect": "", "direction": ""})
+        papers = _misses(reads, wanted)
+        tables.append(papers[papers["rater"] == rater] if rater else papers)
+    order = {"rater": True, "latest": False, "across": False, "size": False, "examinee": True}
+    table = pd.concat(one.sort_values(list(order), ascending=list(order.values())) for one in tables)
+    table = table.groupby(_KEYS).head(most).reset_index(drop=True)
+    return table[["rater", "item", "effect", "examinee", "score", "others"]]
 
 
-def _doubtful(responses: Responses, rater: int | None) -> pd.DataFrame:
-    reads = responses.reads
-    at = np.flatnonzero(responses.independent & (True if rater is None else reads.rater == rater))
-    chance = responses.chance_wrong(responses.score[at], reads.response[at])
-    worth = (chance >= WORTH_BACKREADING) & ~responses.backread[reads.response[at]]
-    at, chance = at[worth], chance[worth]
-    response, own = reads.response[at], responses.human[at]
-    total = reads.per_response(responses.human, responses.score)[response] - own * responses.score[at]
-    others = responses.readers[response] - own
-    return pd.DataFrame(
-        {
-            "item": reads.ratings.labels("item").get_loc(reads.item),
-            "rater": reads.rater[at],
-            "examinee": responses.examinee[response],
-            "score": responses.score[at],
-            "others": total / np.where(others > 0, others, np.nan),
-            "fair_score": responses.fair[response],
-            "chance": chance,
-        }
+def _misses(reads: ItemReads, wanted: pd.DataFrame) -> pd.DataFrame:
+    unit, score, truth = _units(reads, wanted), reads.column("score"), reads.column("true_score")
+    others = np.where(reads.validity, truth, _mean_of_others(reads, score))
+    fair = np.where(reads.validity, truth, others - _mean_of_others(reads, _leniency(reads, wanted)))
+    backread = reads.per_response(reads.kind("backread"))[reads.response] > 0
+    usable = (reads.blind | reads.once_each(reads.validity, last=True)) & (unit >= 0) & ~backread
+    at = np.flatnonzero(usable & (np.abs(score - others) >= _step(reads) / 2) & ((score - others) * (score - fair) > 0))
+    aim, score, others = wanted.iloc[unit[at]].reset_index(drop=True), score[at], others[at]
+    middle, direction = reads.points[[0, -1]].mean(), aim["direction"]
+    inward = np.abs(others - middle) - np.abs(score - middle)
+    way = {"high": score - others, "low": others - score, "inward": inward, "outward": -inward}
+    shows = np.select([direction == name for name in way], list(way.values()), 1) > 0
+    if aim["subgroup"].notna().any():
+        shows &= aim["subgroup"].fillna("").eq("") | (aim["subgroup"] == reads.column("group")[at])
+    line = np.interp(aim["boundary"].to_numpy(float) - 0.5, np.arange(len(reads.scale)), reads.points)
+    papers = aim[["rater", "item", "effect"]].assign(
+        examinee=reads.ratings.labels("examinee").take(reads.codes("examinee")[at]),
+        score=score,
+        others=others,
+        latest=pd.Series(reads.column("time")[at]).where(aim["effect"] == "drift"),
+        across=(score - line) * (others - line) < 0,
+        size=np.minimum(np.abs(score - others), np.abs(score - fair[at])).round(6),
     )
+    return papers[shows]
+
+
+def _items(review: Review, rater: str | None) -> Iterator[tuple[ItemReads, pd.DataFrame]]:
+    """The reads of each item that the rater scored, with all its rows of `review.raters`."""
+    rows = dict(list(review.raters.groupby("item")))
+    for reads in each_item(review.fit.ratings):
+        if reads.item in rows and (rater is None or (rows[reads.item]["rater"] == rater).any()):
+            yield reads, rows[reads.item]
+
+
+def _units(reads: ItemReads, raters: pd.DataFrame) -> np.ndarray:
+    """Each read's row in `raters`, or -1."""
+    return pd.Index(raters["rater"]).get_indexer(reads.ratings.labels("rater"))[reads.rater]
+
+
+def _leniency(reads: ItemReads, raters: pd.DataFrame) -> np.ndarray:
+    return raters["leniency"].fillna(0).to_numpy()[_units(reads, raters)]
+
+
+def _step(reads: ItemReads) -> float:
+    return float(np.diff(reads.points).mean()) if len(reads.points) > 1 else 1.0
+
+
+def _mean_of_others(reads: ItemReads, values: np.ndarray) -> np.ndarray:
+    """For each read, the mean of `values` over the other people's reads of the response; NaN if there are none."""
+    others = reads.per_response(reads.human)[reads.response] - reads.human
+    total = reads.per_response(reads.human, values)[reads.response] - np.where(reads.human, values, 0)
+    return total / np.where(others > 0, others, np.nan)
 
 
 def _panels(review: Review, rater: str | None) -> Iterator[tuple[PanelComparison, np.ndarray]]:

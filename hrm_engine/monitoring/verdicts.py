@@ -3,12 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from hrm_engine.classical.reads import each_item
 from hrm_engine.classical.tables import cutoff_verdicts, rater_agreement
 from hrm_engine.monitoring.advice import EFFECT_NAMES
+from hrm_engine.monitoring.profile import partner_leans
 from hrm_engine.monitoring.review import Review
-from hrm_engine.ratings.record import Ratings
-from hrm_engine.settings import Settings
 
 PARTNER_POINTS = 0.05  # second readers who lean by less than this explain nothing
 REASONS = {
@@ -33,17 +31,16 @@ _SHIFTS = ("lenient", "severe")
 _ENDS = ("central_tendency", "extreme_scores", "range_restriction")
 
 
-def compare_verdicts(review: Review, settings: Settings | None = None) -> pd.DataFrame:
+def compare_verdicts(review: Review) -> pd.DataFrame:
     """A row per item and rater: `model` and `cutoffs` in words, their `outcome`, and the `reason` with its `why`.
 
     `outcome` says who flags: "same", "different" (both, for different effects), "model_only", "cutoffs_only" or
     "neither". `partners` is the mean leniency of the rater's second readers, in score points.
     """
     ratings, ids = review.fit.ratings, ["item", "rater"]
-    settings = settings or review.fit.settings
-    table = cutoff_verdicts(rater_agreement(ratings), settings)
+    table = cutoff_verdicts(rater_agreement(ratings), review.settings)
     table = table.merge(review.raters[[*ids, "group", "status", "leniency"]], on=ids)
-    table = table.merge(_partners(ratings, review.raters), how="left", on=ids)
+    table = table.merge(partner_leans(review)[[*ids, "partners"]], how="left", on=ids)
     found = pd.crosstab([review.flags["item"], review.flags["rater"]], review.flags["effect"]) > 0
     found = found.reindex(pd.MultiIndex.from_frame(table[ids]), columns=list(EFFECT_NAMES), fill_value=False)
     found = found.reset_index(drop=True).astype(bool)
@@ -91,16 +88,3 @@ def _reasons(table: pd.DataFrame, found: pd.DataFrame) -> np.ndarray:
         "shape_named": shift | ends,
     }
     return np.select(list(tests.values()), list(tests), "unseen")
-
-
-def _partners(ratings: Ratings, raters: pd.DataFrame) -> pd.DataFrame:
-    tables, names = [], ratings.labels("rater")
-    for reads in each_item(ratings):
-        known = raters[raters["item"] == reads.item].set_index("rater")["leniency"]
-        leniency = known.reindex(names).fillna(0).to_numpy()[reads.rater] * reads.human
-        others = reads.per_response(reads.human)[reads.response] - reads.human
-        lean = (reads.per_response(reads.human, leniency)[reads.response] - leniency) / np.maximum(others, 1)
-        paired = reads.blind & (others > 0)
-        means = pd.Series(lean[paired]).groupby(reads.rater[paired]).mean()
-        tables.append(pd.DataFrame({"item": reads.item, "rater": names[means.index], "partners": means.to_numpy()}))
-    return pd.concat(tables).astype({"item": "str"})
