@@ -9,6 +9,7 @@ import streamlit as st
 from dashboard import session
 from dashboard.paths import page_path
 from hrm_engine import Ratings
+from hrm_engine.classical.engines import has_engines
 
 _JUST_OPENED = "just_opened"
 
@@ -65,7 +66,7 @@ MENU = {
             [
                 View("agreement", "Agreement", lambda _: True),
                 View("daily", "Daily table", lambda _: True),
-                View("engines", "Engines", lambda ratings: bool(ratings.table["engine"].any())),
+                View("engines", "Engines", has_engines),
             ],
         ),
         Entry(

@@ -10,9 +10,11 @@ from hrm_engine.psychometrics.comparison import Comparison, compare
 from hrm_engine.psychometrics.facets import Facets, fit_facets
 from hrm_engine.psychometrics.item_tables import item_curves, table1
 from hrm_engine.psychometrics.theta_errors import theta_errors
+from hrm_engine.quality.reliability import reliability
 from hrm_engine.ratings import read_ratings
 from hrm_engine.ratings.record import Ratings
 from hrm_engine.settings import Settings
+from hrm_engine.training.qualifying import qualification
 
 __version__ = "0.1.0"
 __all__ = [
@@ -33,8 +35,10 @@ __all__ = [
     "item_agreement",
     "item_curves",
     "monitor",
+    "qualification",
     "rater_agreement",
     "read_ratings",
+    "reliability",
     "table1",
     "theta_errors",
 ]

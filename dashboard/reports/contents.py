@@ -9,7 +9,7 @@ from dashboard.reports.spreadsheet import Tables
 from dashboard.reports.tables import TABLES, output_table, summary
 from hrm_engine import Ratings, Review, item_agreement, rater_agreement
 from hrm_engine.classical import engines
-from hrm_engine.classical.daily import daily_table
+from hrm_engine.classical.daily import daily_sheet
 from hrm_engine.classical.tables import references
 from hrm_engine.drift.trends import rater_trends
 from hrm_engine.drift.validity import pool_trends
@@ -46,15 +46,15 @@ def _raters(review: Review, standings: pd.DataFrame) -> Named:
 
 
 def _classical(ratings: Ratings) -> Named:
-    yield "daily", "Reads, frequencies and agreement against targets, by rater", daily_table(ratings)
+    yield "daily", "Reads, frequencies and agreement against targets, by rater and day", daily_sheet(ratings, "rater")
     if len(ratings.labels("team")):
-        yield "daily_teams", "The same by team", daily_table(ratings, "team")
-    yield "daily_items", "The same by item", daily_table(ratings, "item")
+        yield "daily_teams", "The same by team", daily_sheet(ratings, "team")
+    yield "daily_items", "The same by item", daily_sheet(ratings, "item")
     yield "item_agreement", "Agreement between each item's readers", item_agreement(ratings)
     for against in references(ratings):
         if against != "second":
             yield against, f"Each rater's agreement with the {against} scores", rater_agreement(ratings, against)
-    if ratings.table["engine"].any():
+    if engines.has_engines(ratings):
         yield "engines", "Each engine's agreement with the people", engines.engine_table(ratings)
         yield "engine_subgroups", "The same by subgroup of examinees", engines.engine_subgroups(ratings)
         yield "engine_differences", "Engines against each other", engines.engine_differences(ratings)

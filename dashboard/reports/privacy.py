@@ -16,7 +16,7 @@ from hrm_engine.settings import Settings
 _ALPHABETS = (np.array(list("BCDFGHJKLMNPQSTVWXZ")), np.array(list("23456789")))
 _LONGEST = 17  # characters that a 64-bit hash can fill
 _FORMS = {"rater": ("", 3), "team": ("Team ", 3), "examinee": ("E-", 9), "source": ("File ", 3)}
-_SCORE_OR_CODE = r"[-\d.,]{0,4}|[A-Z]{1,2}"  # any other cell in a score column may be a remark about somebody
+_SCORE_OR_CODE = r"[-+]?\d{0,3}(?:[.,]\d+)?|[A-Z]{1,2}"  # any other cell may be a remark about somebody
 PRIVATE_COLUMNS = ("rater", "team", "examinee")
 
 

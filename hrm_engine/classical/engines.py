@@ -184,3 +184,10 @@ def _from_sums(sums: np.ndarray) -> np.ndarray:
         true_variance = (between - total**2 / reads - (responses - 1) * error) / (reads - reads_squared / reads)
         usable = (true_variance > 1e-9) & (responses > 1)
         return 1 - (missed - responses * error) / reads / np.where(usable, true_variance, np.nan)
+
+
+def has_engines(ratings: Ratings) -> bool:
+    """An engine counts even where every score of its is off the scale, and so among the ratings left out."""
+    left_out = ratings.excluded
+    named = (left_out["rater_type"] == "engine") | left_out["rater"].isin(ratings.settings.engines)
+    return bool(ratings.table["engine"].any() or named.any())

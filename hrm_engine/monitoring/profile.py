@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import bdtrc
 
 from hrm_engine.classical.pairs import one_hot
 from hrm_engine.classical.reads import ItemReads, each_item
@@ -50,7 +51,8 @@ def boundary_table(review: Review, rater: str | None = None) -> pd.DataFrame:
 
     Of the `n` responses that others put just on one side of the boundary, `rate` is the share that this rater put on
     the other, in the direction where they stand out more. Colleagues disagree too: `usual` is their share. A lean is
-    named only where the model, which allows for who the others were, finds it too.
+    named only where the model, which allows for who the others were, finds it too. An imprecise rater crosses more
+    boundaries wherever they put them, which is no lean.
     """
     criteria = review.criteria.assign(
         below=review.criteria["relative_high"] < review.criteria["typical"],
@@ -61,10 +63,11 @@ def boundary_table(review: Review, rater: str | None = None) -> pd.DataFrame:
     table = table[(table["n"] >= FEWEST) & table["usual"].notna() & (rater is None or table["rater"] == rater)]
     excess, up = table["rate"] - table["usual"], table["upward"]
     luck = bdtrc((table["rate"] * table["n"]).round() - 1, table["n"], table["usual"].clip(0.02))
+    imprecise = review.flags.loc[review.flags["effect"] == "low_precision", _KEYS]
     verdicts = {
         "ok": excess <= WORTH_SAYING,
+        "blurred": pd.MultiIndex.from_frame(table[_KEYS]).isin(pd.MultiIndex.from_frame(imprecise)),
         "unclear": luck > LUCK,
-        "blurred": table["other_way"] > WORTH_SAYING / 2,
         "lenient": up & table["below"],
         "severe": ~up & table["above"],
     }
@@ -99,7 +102,6 @@ def _crossings(reads: ItemReads, raters: pd.DataFrame) -> pd.DataFrame:
         "boundary": np.arange(1, size),
         "upward": upward,
         **{name: np.where(upward, *both) for name, both in {"n": n, "rate": rate, "usual": usual}.items()},
-        "other_way": np.where(upward, *(rate - usual)[::-1]),
     }
     return pd.DataFrame({name: np.broadcast_to(values, upward.shape).ravel() for name, values in columns.items()})
 

@@ -27,13 +27,32 @@ def test_the_typical_raters_scores_are_for_the_same_work(review_of):
     assert rows["typical"].sum() == pytest.approx(1) and rows["typical"].iloc[3:].sum() < 0.1
 
 
-def test_crossing_rates_match_simulated_pairs():
-    bench = practice_bench(5)
-    rater = bench.presets()["central_tendency"]
-    own, colleague = scored_by(bench, rater, bench.typical)
-    seen = [[np.mean(own[colleague == k] > k), np.mean(own[colleague == k + 1] <= k)] for k in range(4)]
-    # Each rate rests on over 25,000 pairs, so its standard error is about 0.003.
-    np.testing.assert_allclose(profile.crossing_rates(bench.scoring, rater, bench.typical).T, seen, atol=0.012)
+def test_a_boundarys_shares_are_counted_from_the_scores(room):
+    others = ROOM[ROOM["rater"] != "R2"].groupby("examinee")["score"].mean()
+    own = ROOM[ROOM["rater"] == "R2"].set_index("examinee")["score"][others.round() == 3]
+    row = profile.boundary_table(room, "R2").set_index("boundary").loc["3 | 4"]
+    assert (row["verdict"], row["n"], row["rate"]) == ("lenient", len(own), (own >= 4).mean())
+    assert f"Gave a 4 or more to {(own >= 4).sum()} of the {len(own)} responses that others put at 3" in row["text"]
+
+
+def test_the_papers_show_the_flags_trait_direction_and_boundary(review_of):
+    review = review_of(SAMPLES / "real_work.csv")
+    papers = profile.backreading(review).merge(review.flags)
+    gap = (papers["score"] - papers["others"]).groupby(papers["effect"])
+    assert gap.min()["lenient"] > 0 > gap.max()["severe"]
+    central = papers[papers["effect"] == "central_tendency"]
+    assert len(central) and ((central["score"] - 3).abs() < (central["others"] - 3).abs()).all()
+    first = papers[papers["effect"] == "lenient"].drop_duplicates(["rater", "item"])
+    assert ((first["others"] < first["boundary"] + 0.5) & (first["score"] > first["boundary"])).all()
+
+
+def test_a_harsh_partner_is_named_as_the_cause_of_a_gap(review_of):
+    # R1 mostly reads with R7, who is severe.
+    table = ROOM[ROOM["rater"].isin(["R1", "R7"]) | (ROOM["examinee"].astype(int) > 30)]
+    table = table[(table["rater"] != "R1") | (table["examinee"].astype(int) <= 30)]
+    rows = profile.standings(review_of(table)).set_index("rater")
+    assert rows.at["R1", "gap"] > 0.3 and "co-readers themselves score" in rows.at["R1", "partner_note"]
+    assert "points low" in rows.at["R1", "partner_note"] and rows.at["R3", "partner_note"] == ""
 
 
 def test_boundary_advice_points_the_way_of_the_planted_effect(paper):

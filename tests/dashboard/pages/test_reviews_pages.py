@@ -25,9 +25,13 @@ def listed(app):
 def test_today_lists_the_flagged_raters_and_filters_by_team(open_page):
     app = open_page("today")
     everyone = listed(app)
+    assert {"R2", "R7"} <= set(everyone) and f"{len(everyone)} of 12 raters to see" in words(app)
+    app.session_state["watch"] = True
+    everyone = listed(app.run())
     assert set(everyone) == {"R2", "R5", "R7", "R9", "R11"}
-    assert "5 of 12 raters need a closer look" in words(app)
     app.selectbox(key="team").select("Team B").run()
+    app.session_state["watch"] = True
+    app.run()
     assert listed(app) == [name for name in everyone if name in ("R5", "R7")]
 
 

@@ -16,7 +16,7 @@ from dashboard.reports.methods import methods
 from dashboard.reports.sheets import file_names
 from dashboard.reports.spreadsheet import workbook_bytes
 from dashboard.reports.tables import TABLES
-from hrm_engine.monitoring.standing import standing
+from hrm_engine.monitoring.profile import standings
 
 ROOM = pd.read_csv(SAMPLES / "training_room.csv")
 AWKWARD = {"R2": "=1+1", "R5": "<b>x</b>", "R7": "![a](b)", "R9": "../x", "R11": "</script><i>"}
@@ -92,7 +92,7 @@ def test_file_names_differ_on_any_file_system():
 
 
 def test_the_workbook_holds_every_table_whole(room):
-    tables = review_tables(room, standing(room))
+    tables = review_tables(room, standings(room))
     book = pd.read_excel(io.BytesIO(workbook_bytes(tables)), None, engine="calamine")
     assert set(TABLES) < set(book) and book["contents"]["sheet"].tolist() == list(tables)
     for name, (_, rows) in tables.items():

@@ -1,5 +1,4 @@
 import re
-from itertools import chain
 
 import pandas as pd
 import pytest
@@ -78,13 +77,13 @@ def test_no_page_lists_raters_in_the_order_of_their_real_names(open_page):
     real_order = privacy.aliases(hrm_engine.read_ratings(SAMPLES / "scoring_window.csv"), "rater").tolist()
     any_alias = re.compile(rf"\b(?:{'|'.join(real_order)})\b")
     app, lists, telling = open_page("today", "scoring_window", hidden=True), 0, []
-    for entry in chain.from_iterable(navigation.GROUPS.values()):
-        open_page(entry.name, app)
+    for name in sorted(navigation.offered(hrm_engine.read_ratings(SAMPLES / "scoring_window.csv"), True)):
+        open_page(name, app)
         texts = [table.value.to_csv() for table in app.dataframe] + [str(box.options) for box in app.selectbox]
         for text in texts + [chart.proto.spec for chart in app.get("plotly_chart")]:
             places = [real_order.index(alias) for alias in dict.fromkeys(any_alias.findall(text))]
             lists += len(places) == len(real_order)
             # Ten in a row by chance: about once in half a million lists.
             if any(run == sorted(run) for run in (places[at : at + 10] for at in range(len(places) - 9))):
-                telling.append((entry.name, text[:80]))
+                telling.append((name, text[:80]))
     assert lists > 10 and not telling
