@@ -44,7 +44,8 @@ class Curvature:
     coarse_root: np.ndarray  # the symmetric square root of the whitened (ZᵀHZ)⁻¹
 
     def _mix(self, vector: np.ndarray) -> np.ndarray:
-        places, mixed = self.model.places, vector.copy()
+        """Overwrites the vector."""
+        places, mixed = self.model.places, vector
         along = [vector[place.rows] @ basis for place, basis in zip(places, self.bases, strict=True)]
         coarse = np.concatenate([*along, vector[self.model.shared]])
         change = self.coarse_root @ coarse - coarse
@@ -56,7 +57,7 @@ class Curvature:
 
     def step(self, whitened: np.ndarray) -> np.ndarray:
         """R y."""
-        step = self._mix(whitened)
+        step = self._mix(whitened.copy())
         for place, root in zip(self.model.places, self.roots, strict=True):
             place.of(step)[:] = np.matvec(root, place.of(step))
         step[self.model.shared] *= self.shared_scale
@@ -149,8 +150,8 @@ def slow_directions(
     step by the others, to a change in the item's parameters, and to a move of the pool's centre. The first kind alone
     is `rough`: good enough to steer the optimiser, at a fraction of the cost.
     """
-    people = sum(len(chunk.person) for chunk in model.chunks)
-    if len(model.nodes) * people * len(point.vector) ** 2 <= WORK_BUDGET and len(point.vector) <= 600:
+    size = len(point.vector)
+    if size <= (60 if rough else 600) and len(model.nodes) * model.patterns * size**2 <= WORK_BUDGET:
         every = [np.eye(place.shape[0] * place.shape[1]) for place in model.places]
         directions = [one.reshape(*place.shape, len(one)) for one, place in zip(every, model.places, strict=True)]
         return coarse_information(model, point, complete, directions)

@@ -4,10 +4,11 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TypeVar
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 CHUNK_CELLS = 350_000  # examinees × nodes × items in a chunk
@@ -46,7 +47,8 @@ class Reads:
         units, scores, _ = self.known.shape
         starts = np.searchsorted(self.response, np.arange(len(self.person) + spare_rows + 1)).astype(np.int32)
         cells = (self.unit * scores + self.level).astype(np.int32)
-        return sparse.csr_array((np.ones(len(cells)), cells, starts), shape=(len(starts) - 1, units * scores))
+        shape = len(starts) - 1, units * scores
+        return sparse.csr_array((np.ones(len(cells), np.float32), cells, starts), shape=shape)
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +58,7 @@ class Piece:
     item: int
     response: np.ndarray  # (n,): -1 where the examinee has none
     counts: sparse.csr_array  # (n, units × K)
-    by_cell: sparse.csc_array  # its transpose
+    by_cell: sparse.csc_array  # its transpose, times the chunk's weights
     per_read: np.ndarray  # (n,): 1 / the number of ratings
     fixed: np.ndarray | None  # (M, n)
 
@@ -64,22 +66,49 @@ class Piece:
 @dataclass(frozen=True, eq=False)
 class Chunk:
     person: np.ndarray
+    weight: np.ndarray  # (n,): how many examinees each stands for
     pieces: list[Piece]  # only the items that someone in the chunk took
 
 
-def make_chunks(items: Sequence[Reads], nodes: int) -> list[Chunk]:
-    """Examinees who took the same items and scored alike go together, so that a chunk needs few items and nodes."""
-    people = max(reads.person.max(initial=-1) for reads in items) + 1
+def first_alike(items: Sequence[Reads]) -> np.ndarray:
+    """By person, the first person who has the same scores from the same raters: the likelihood needs only that one.
+
+    Patterns are told apart by a 64-bit sum of random keys, one for each item, rater and score.
+    """
+    pattern = np.zeros(_people(items), np.uint64)
+    random_keys = partial(np.random.default_rng(0).integers, 2**64, dtype=np.uint64)
+    for reads in items:
+        keys = random_keys(size=reads.known.shape[:2])
+        np.add.at(pattern, reads.person[reads.response], keys[reads.unit, reads.level])
+        if reads.fixed is not None:
+            bits = pd.util.hash_array(reads.fixed.ravel()).reshape(reads.fixed.shape)
+            pattern[reads.person] += bits @ random_keys(size=bits.shape[1]) + random_keys()
+    _, first, alike = np.unique(pattern, return_index=True, return_inverse=True)
+    return first[alike]
+
+
+def _people(items: Sequence[Reads]) -> int:
+    return max(int(reads.person.max(initial=-1)) for reads in items) + 1
+
+
+def make_chunks(items: Sequence[Reads], nodes: int, weight: np.ndarray | None = None) -> list[Chunk]:
+    """Examinees who took the same items and scored alike go together, so that a chunk needs few items and nodes.
+
+    `weight` is by person, and 1 unless given.
+    """
+    people = _people(items)
+    weight = np.ones(people, np.float32) if weight is None else weight.astype(np.float32)
     taken, pattern, total = np.zeros(people), np.zeros(people), np.zeros(people)
     for number, reads in enumerate(items):
         taken[reads.person] += 1
         pattern[reads.person] += 0.5**number
         total += np.bincount(reads.person[reads.response], reads.level, people)
-    order = np.lexsort((total, pattern))[np.count_nonzero(taken == 0) :]
-    if not len(order):
+    wanted = np.flatnonzero(taken * weight)
+    if not len(wanted):
         return []
+    order = wanted[np.lexsort((total[wanted], pattern[wanted]))]
     size = np.clip(CHUNK_CELLS // (nodes * taken[order].mean()), *CHUNK_EXAMINEES)
-    chunks = [Chunk(person, []) for person in np.array_split(order, max(round(len(order) / size), 1))]
+    chunks = [Chunk(person, weight[person], []) for person in np.array_split(order, max(round(len(order) / size), 1))]
     for number, reads in enumerate(items):
         response_of = np.full(people, -1, np.int32)
         response_of[reads.person] = np.arange(len(reads.person))
@@ -88,9 +117,13 @@ def make_chunks(items: Sequence[Reads], nodes: int) -> list[Chunk]:
             response = response_of[chunk.person]
             if (response >= 0).any():
                 counts = matrix[response]
-                fixed = None if reads.fixed is None else np.where(response >= 0, reads.fixed[response].T, 0)
-                per_read = 1 / np.diff(counts.indptr).clip(min=1)
-                chunk.pieces.append(Piece(number, response, counts, counts.T, per_read, fixed))
+                each = np.diff(counts.indptr)
+                by_cell = sparse.csc_array(
+                    (chunk.weight.repeat(each), counts.indices, counts.indptr), counts.shape[::-1]
+                )
+                fixed = None if reads.fixed is None else np.where(response >= 0, reads.fixed[response].T, 0).copy()
+                per_read = 1 / each.clip(min=1).astype(np.float32)
+                chunk.pieces.append(Piece(number, response, counts, by_cell, per_read, fixed))
     return chunks
 
 

@@ -71,6 +71,11 @@ class Height(NamedTuple):
         raters = sum(part.raters.free_parameters() for part in model.parts)
         return cls(float(point.log_likelihood), float(point.log_posterior), raters + len(items))
 
+    @classmethod
+    def total(cls, heights: list["Height"]) -> "Height":
+        log_likelihood, log_posterior, parameters = np.sum(heights, axis=0).tolist()
+        return cls(log_likelihood, log_posterior, round(parameters))
+
 
 @dataclass(frozen=True, eq=False)
 class Estimates:
@@ -79,7 +84,6 @@ class Estimates:
     traits: str  # "joint" or "separate"
     item_parameters: pd.DataFrame  # item (code), parameter, estimate, se
     item_layers: dict[int, tuple[Curves, np.ndarray]]  # with their parameters, for the items that measure θ
-    nodes: np.ndarray
     theta: np.ndarray  # (examinees, 2): posterior mean and SD by examinee code; NaN where θ is not identified
     log_likelihood: float
     log_posterior: float
@@ -94,6 +98,11 @@ class Estimates:
             code: np.exp(replace(layer, nodes=theta).table(parameters).log_p)
             for code, (layer, parameters) in self.item_layers.items()
         }
+
+    @property
+    def nodes(self) -> np.ndarray:
+        """The finest grid of θ that any item was fitted on."""
+        return max((layer.nodes for layer, _ in self.item_layers.values()), key=len, default=np.zeros(1))
 
     @cached_property
     def item_curves(self) -> dict[int, np.ndarray]:
@@ -110,25 +119,27 @@ def rater_estimates(solution: Solution, number: int, panel: Panel) -> RaterEstim
     return RaterEstimates(panel, layer, estimate, covariance, caseload)
 
 
-def latent_posteriors(solution: Solution, examinees: int) -> tuple[list[np.ndarray], np.ndarray]:
-    """Each part's class probabilities by response, and the mean and SD of θ by person."""
-    parts = solution.model.parts
-    classes = [np.empty((len(part.reads.person), part.reads.known.shape[2])) for part in parts]
-    theta = np.full((examinees, 2), np.nan)
+def latent_posteriors(solution: Solution) -> tuple[list[np.ndarray], np.ndarray]:
+    """Each part's class probabilities by response, and the mean and SD of θ for the model's `people`."""
+    model, tables = solution.model, solution.point.tables
+    classes = [np.empty((len(part.reads.person), part.reads.known.shape[2])) for part in model.parts]
+    theta = np.full((len(model.alike), 2), np.nan)
 
     def work(chunk: Chunk) -> None:
-        posterior = chunk_posterior(chunk, solution.point.tables)
+        posterior = chunk_posterior(chunk, tables)
         theta[chunk.person] = np.c_[posterior.theta[0], np.sqrt(posterior.theta[1].clip(min=0))]
         for response in posterior.responses:
             present = response.piece.response >= 0
             classes[response.piece.item][response.piece.response[present]] = response.posterior.T[present]
 
-    for _ in over_chunks(work, solution.model.chunks):
+    for _ in over_chunks(work, model.chunks):
         pass
-    return classes, theta
+    people = [np.searchsorted(model.people, part.reads.person) for part in model.parts]
+    rows = [np.searchsorted(person, model.alike[person]) for person in people]
+    return [one[row] for one, row in zip(classes, rows, strict=True)], theta[model.alike]
 
 
-def item_parameters(solution: Solution, codes: list[int]) -> pd.DataFrame:
+def item_parameters(solution: Solution, codes: list[int]) -> list[tuple[int, str, float, float]]:
     """Each item's named parameters and class sizes, with standard errors by the delta method."""
     covariance, weights, rows = solution.curvature.of_shared(), node_weights(solution.model.nodes), []
     for code, part, place, at in zip(
@@ -142,7 +153,7 @@ def item_parameters(solution: Solution, codes: list[int]) -> pd.DataFrame:
         errors = np.sqrt(np.einsum("pi,ij,pj->p", slope, covariance[np.ix_(place.item, place.item)], slope))
         names = [*part.item.named(at.item), *(f"size{m + 1}" for m in range(at.item_counts.shape[1]))]
         rows += [(code, *row) for row in zip(names, reported(at.item), errors, strict=True)]
-    return pd.DataFrame(rows, columns=["item", "parameter", "estimate", "se"])
+    return rows
 
 
 def _jacobian(function: Callable[[np.ndarray], np.ndarray], values: np.ndarray, step: float = 1e-6) -> np.ndarray:

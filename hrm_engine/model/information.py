@@ -15,7 +15,7 @@ from hrm_engine.model.likelihood import ChunkPosterior, Response, chunk_posterio
 from hrm_engine.model.posterior import Model, Place, Point
 
 BATCH_CELLS = 400_000  # nodes × directions × examinees held at once
-NEGLIGIBLE = 1e-9  # a posterior weight of θ below which a node adds nothing
+NEGLIGIBLE = 1e-7  # a posterior weight of θ below which a node adds nothing
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,18 +34,17 @@ def direction_columns(directions: list[np.ndarray]) -> tuple[list[np.ndarray], i
 
 def complete_blocks(model: Model, point: Point) -> list[np.ndarray]:
     """Each unit's information, were the classes known. A caseload's part of it is left to the passes over the data."""
-    return [
-        np.pad(
-            part.raters.information(at.units[:, : place.width], at.rater_counts),
-            ((0, 0), (0, int(model.caseloads)), (0, int(model.caseloads))),
-        )
-        for part, place, at in zip(model.parts, model.places, point.parts, strict=True)
-    ]
+    blocks = [np.zeros((*place.shape, place.shape[1])) for place in model.places]
+    for block, part, place, at in zip(blocks, model.parts, model.places, point.parts, strict=True):
+        block[:, : place.width, : place.width] = part.raters.information(at.units[:, : place.width], at.rater_counts)
+    return blocks
 
 
-def _theta_covariance(response: Response, posterior: ChunkPosterior, nodes: np.ndarray) -> np.ndarray:
+def _theta_covariance(
+    response: Response, share: np.ndarray, posterior: ChunkPosterior, nodes: np.ndarray
+) -> np.ndarray:
     """Cov(θ, 1(class = m)), shape (M, n)."""
-    return response.by_class(nodes[:, None, None])[:, 0] - posterior.theta[0] * response.posterior
+    return response.by_class(nodes[:, None, None])[:, 0] - posterior.theta[0] * share
 
 
 def unit_blocks(model: Model, point: Point, complete: list[np.ndarray]) -> list[np.ndarray]:
@@ -57,7 +56,7 @@ def unit_blocks(model: Model, point: Point, complete: list[np.ndarray]) -> list[
             share, piece = response.posterior, response.piece
             rows = [share, *(share[m] * share[: m + 1] for m in range(len(share)))]
             if model.caseloads:
-                rows.append(_theta_covariance(response, posterior, model.nodes) * piece.per_read)
+                rows.append(_theta_covariance(response, share, posterior, model.nodes) * piece.per_read)
                 rows.append((posterior.prior_theta[1:] - posterior.theta[1:]) * piece.per_read**2)
             sums.append((piece.item, piece.by_cell @ np.concatenate(rows).T))
         return sums
@@ -85,16 +84,16 @@ def _totals(work: Callable[[Chunk], list[tuple[int, np.ndarray]]], model: Model)
     totals: dict[int, np.ndarray] = {}
     for sums in over_chunks(work, model.chunks):
         for item, one in sums:
-            totals[item] = np.add(totals.get(item, 0), one, out=one)
+            totals[item] = np.add(totals.get(item, 0), one, dtype=float)
     return totals
 
 
-def _cell_scores(slope: np.ndarray, directions: np.ndarray, place: Place) -> np.ndarray:
+def _cell_scores(slope: np.ndarray, directions: np.ndarray, place: Place, dtype: np.dtype) -> np.ndarray:
     """A rating's complete-data score along each direction: (units × K, (M + caseload) × directions)."""
     units, scores, _, _ = slope.shape
     by_class = slope @ directions[:, None, : place.width]
     caseload = directions[:, None, place.width :].repeat(scores, axis=1)
-    cells = np.concatenate([by_class, caseload], axis=2)
+    cells = np.concatenate([by_class, caseload], axis=2, dtype=dtype)
     return cells.reshape(units * scores, cells.shape[2] * cells.shape[3])
 
 
@@ -107,7 +106,7 @@ def _response_scores(response: Response, cell_scores: np.ndarray, rows: int) -> 
 def pulls(model: Model, point: Point, directions: list[np.ndarray]) -> list[np.ndarray]:
     """The covariance of each unit's score with the score along each direction and in each item parameter."""
     scores = [
-        _cell_scores(at.rater_table.slope, one, place)
+        _cell_scores(at.rater_table.slope, one, place, point.tables.dtype)
         for at, one, place in zip(point.parts, directions, model.places, strict=True)
     ]
 
@@ -139,47 +138,50 @@ def coarse_information(model: Model, point: Point, complete: list[np.ndarray], d
         matrix[np.ix_(own[number], own[number])] = np.tensordot(one, complete[number] @ one, ((0, 1), (0, 1)))
         matrix[np.ix_(item, item)] += part.item.information(at.item, at.item_counts)
         columns.append(np.concatenate([own[number], item]))
-        scores.append(_cell_scores(at.rater_table.slope, one, place))
+        scores.append(_cell_scores(at.rater_table.slope, one, place, point.tables.dtype))
 
     def work(chunk: Chunk) -> tuple[np.ndarray, np.ndarray]:
         where = np.concatenate([columns[piece.item] for piece in chunk.pieces])
-        return where, _missing(model, point, chunk_posterior(chunk, point.tables), scores)
+        return where, _missing(model, point, chunk, scores)
 
     for where, missing in over_chunks(work, model.chunks):
         np.subtract.at(matrix, np.ix_(where, where), missing)  # tied parameters appear more than once
     return Coarse(directions, matrix)
 
 
-def _missing(model: Model, point: Point, posterior: ChunkPosterior, scores: list[np.ndarray]) -> np.ndarray:
+def _missing(model: Model, point: Point, chunk: Chunk, scores: list[np.ndarray]) -> np.ndarray:
     """Σ over a chunk's examinees of the posterior covariance of the complete-data score.
 
     An item's score is x(class) along its directions and h(θ, class) in its own parameters. A caseload adds α θ.
     """
+    posterior, weight = chunk_posterior(chunk, point.tables), chunk.weight
     squares, means, with_theta, alphas, terms = [], [], [], [], []
     for response in posterior.responses:
         share, h = response.posterior, point.parts[response.piece.item].item_table.slope
         along = _response_scores(response, scores[response.piece.item], len(share) + model.caseloads)
         x, h_by_class = along[: len(share)], response.by_class(h)
-        weighted = x * share[:, None]
-        cross = (x @ h_by_class.mT).sum(axis=0)
-        own = np.tensordot(h * response.node_counts()[:, :, None], h, ((0, 1), (0, 1)))
-        squares.append(np.block([[(weighted @ x.mT).sum(axis=0), cross], [cross.T, own]]))
+        weighted, flat_h = x * weight, h.reshape(h.shape[0] * h.shape[1], h.shape[2])
+        cross = (weighted @ h_by_class.mT).sum(axis=0)
+        weighted *= share[:, None]
+        own = (flat_h.T * response.node_counts(weight).ravel()) @ flat_h
+        squares.append(np.vstack([np.hstack([(weighted @ x.mT).sum(axis=0), cross]), np.hstack([cross.T, own])]))
         h_mean = h_by_class.sum(axis=0)
-        means += [weighted.sum(axis=0), h_mean]
-        terms.append((response, x, h))
+        means += [weighted.sum(axis=0) / weight, h_mean]
+        terms.append((response, x, h.astype(x.dtype)))
         if model.caseloads:
             alphas += [along[-1] * response.piece.per_read, np.zeros_like(h_mean)]
-            with_theta.append(np.einsum("mbn,mn->bn", x, _theta_covariance(response, posterior, model.nodes)))
+            with_theta.append(np.einsum("mbn,mn->bn", x, _theta_covariance(response, share, posterior, model.nodes)))
             with_theta.append(response.by_class(h * model.nodes[:, None, None]).sum(0) - posterior.theta[0] * h_mean)
     edges = np.cumsum([0, *map(len, squares)])
-    missing = _between_items(posterior, point.tables.moments[0], terms, edges)
+    missing = _between_items(posterior, point.tables.moments[0], weight, terms, edges)
     for first, last, square in zip(edges, edges[1:], squares, strict=False):
         missing[first:last, first:last] = square
     mean = np.concatenate(means)
-    missing -= mean @ mean.T
+    missing -= (mean * weight) @ mean.T
     if model.caseloads:
         alpha = np.concatenate(alphas)
-        half = alpha @ (np.concatenate(with_theta) + alpha * (posterior.theta[1] - posterior.prior_theta[1]) / 2).T
+        half = np.concatenate(with_theta) + alpha * (posterior.theta[1] - posterior.prior_theta[1]) / 2
+        half = (alpha * weight) @ half.T
         missing += half + half.T
     return missing
 
@@ -187,6 +189,7 @@ def _missing(model: Model, point: Point, posterior: ChunkPosterior, scores: list
 def _between_items(
     posterior: ChunkPosterior,
     node_weights: np.ndarray,
+    weight: np.ndarray,
     terms: list[tuple[Response, np.ndarray, np.ndarray]],
     edges: np.ndarray,
 ) -> np.ndarray:
@@ -199,8 +202,8 @@ def _between_items(
         some = slice(start, start + batch)
         weights = node_weights[:, None] * posterior.joint[:, some] / posterior.marginal[some]
         live = np.flatnonzero(weights.max(axis=1) > NEGLIGIBLE)
-        root = np.sqrt(weights[live] + 1e-300)
-        given_theta = np.empty((edges[-1], *root.shape))
+        root = np.sqrt(np.maximum(weights[live], NEGLIGIBLE**2) / weight[some])
+        given_theta = np.empty((edges[-1], *root.shape), root.dtype)
         for first, last, (response, x, h) in zip(edges, edges[1:], terms, strict=False):
             evidence, classes, middle = response.evidence[:, some], response.classes[live], first + x.shape[1]
             np.matmul(classes, (x[:, :, some] * evidence[:, None]).swapaxes(0, 1), out=given_theta[first:middle])

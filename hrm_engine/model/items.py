@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import ndtri
 
-from hrm_engine.model.layer import ItemLayer, Table
+from hrm_engine.model.layer import ItemLayer, LogTable
 from hrm_engine.model.links import logistic_bands
 
 START_A = 2.0
@@ -49,10 +49,14 @@ class PartialCredit(Curves):
         design[:, :, 1:] = -np.tri(classes, classes - 1, -1)
         return design
 
-    def table(self, parameters: np.ndarray) -> Table:
+    def table(self, parameters: np.ndarray) -> LogTable:
         logit = self._design @ parameters
         log_p = logit - np.logaddexp.reduce(logit, axis=1, keepdims=True)
-        return Table(log_p, self._design - np.exp(log_p)[:, None] @ self._design)
+        return LogTable(log_p, self._design - np.exp(log_p)[:, None] @ self._design)
+
+    def information(self, parameters: np.ndarray, counts: np.ndarray) -> np.ndarray:
+        table = self.table(parameters)
+        return table.outer(counts.sum(axis=1, keepdims=True) * np.exp(table.log_p))
 
 
 class GradedResponse(Curves):
@@ -67,7 +71,7 @@ class GradedResponse(Curves):
         gaps = np.exp(parameters[2:].clip(-20, 6))
         return np.cumsum(np.r_[parameters[1], gaps]), np.tri(len(gaps) + 1) * np.r_[1, gaps]
 
-    def table(self, parameters: np.ndarray) -> Table:
+    def table(self, parameters: np.ndarray) -> LogTable:
         steps, by_step = self._steps(parameters)
         log_p, upper, lower = logistic_bands((steps - parameters[0] * self.nodes[:, None])[:, :, None])
         by_edge = np.empty((len(self.nodes), len(steps), len(parameters)))
@@ -75,7 +79,7 @@ class GradedResponse(Curves):
         slope = np.zeros((len(self.nodes), len(steps) + 1, len(parameters)))
         slope[:, :-1] = upper * by_edge
         slope[:, 1:] += lower * by_edge
-        return Table(log_p[:, :, 0], slope)
+        return LogTable(log_p[:, :, 0], slope)
 
     def named(self, parameters: np.ndarray) -> dict[str, float]:
         return super().named(np.r_[parameters[0], self._steps(parameters)[0]])
@@ -87,9 +91,9 @@ class FreeSizes(PartialCredit):
     def start(self) -> np.ndarray:
         return super().start()[1:]
 
-    def table(self, parameters: np.ndarray) -> Table:
-        log_p, slope = super().table(np.concatenate([[START_A], parameters]))
-        return Table(log_p, slope[..., 1:])
+    def table(self, parameters: np.ndarray) -> LogTable:
+        table = super().table(np.concatenate([[START_A], parameters]))
+        return LogTable(table.log_p, table.slope[..., 1:])
 
     def named(self, parameters: np.ndarray) -> dict[str, float]:
         return {}
@@ -104,8 +108,8 @@ class Indifferent(ItemLayer):
     def start(self) -> np.ndarray:
         return np.zeros(0)
 
-    def table(self, parameters: np.ndarray) -> Table:
-        return Table(np.zeros((1, self.classes)), np.zeros((1, self.classes, 0)))
+    def table(self, parameters: np.ndarray) -> LogTable:
+        return LogTable(np.zeros((1, self.classes)), np.zeros((1, self.classes, 0)))
 
     def named(self, parameters: np.ndarray) -> dict[str, float]:
         return {}

@@ -1,16 +1,16 @@
 """What the likelihood needs from a rater layer or an item layer: a table of log-probabilities and its slopes."""
 
 from abc import ABC, abstractmethod
-from typing import NamedTuple
 
 import numpy as np
 
 
-class Table(NamedTuple):
-    """A rater layer's has the shape (units, scores, classes); an item layer's (nodes, classes)."""
+class LogTable:
+    """Log-probabilities: a rater layer's have the shape (units, scores, classes), an item layer's (nodes, classes)."""
 
-    log_p: np.ndarray
-    slope: np.ndarray  # derivative of log_p, with one more axis for the parameters
+    def __init__(self, log_p: np.ndarray, slope: np.ndarray) -> None:
+        self.log_p = log_p
+        self.slope = slope  # derivative of log_p, with one more axis for the parameters
 
     def gradient(self, counts: np.ndarray) -> np.ndarray:
         """The gradient of Σ counts · log p."""
@@ -31,7 +31,7 @@ class Layer(ABC):
         """Starting values: a row per unit for a rater layer, a vector for an item layer."""
 
     @abstractmethod
-    def table(self, parameters: np.ndarray) -> Table: ...
+    def table(self, parameters: np.ndarray) -> LogTable: ...
 
     def information(self, parameters: np.ndarray, counts: np.ndarray) -> np.ndarray:
         """Minus the Hessian of Σ counts · log p, by differences of its exact gradient."""

@@ -3,41 +3,38 @@
 Arrays in a chunk have the examinees on their last axis.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from hrm_engine.model.data import Chunk, Piece, over_chunks
 from hrm_engine.model.items import node_weights
 
-TINY = 1e-30  # keeps a product over RESCALE_EVERY items above zero
-RESCALE_EVERY = 8
+TINY = 1e-30
+# By the bytes in a float: the least probability that is kept, and how many such can be multiplied without underflow.
+FLOORS = {8: (TINY, 8), 4: (1e-11, 2)}
+POWERS = np.arange(3)[:, None]
+LARGEST_SHIFT = 4.0  # of θ's mean; only keeps a wild trial step finite
 
 
-@dataclass(frozen=True, eq=False)
 class Tables:
-    """The model at one point, per item."""
+    """The model at one point, per item. The precision of `classes`, single or double, is that of the whole pass."""
 
-    nodes: np.ndarray  # θ_q, shape (Q,)
-    raters: Sequence[np.ndarray]  # (units × K, M): log P(score | class); one more column holds any caseload shifts
-    classes: Sequence[np.ndarray]  # (Q, M): P(class | θ_q)
-    caseloads: bool
-
-    @cached_property
-    def moments(self) -> np.ndarray:
-        """w, wθ and wθ² at the nodes."""
-        return node_weights(self.nodes) * self.nodes ** np.arange(3)[:, None]
-
-    @cached_property
-    def weighted(self) -> list[np.ndarray]:
-        """w_q P(class | θ_q)."""
-        return [self.moments[0, :, None] * one for one in self.classes]
+    def __init__(
+        self, nodes: np.ndarray, raters: Sequence[np.ndarray], classes: Sequence[np.ndarray], caseloads: bool
+    ) -> None:
+        self.dtype, self.caseloads = classes[0].dtype, caseloads
+        self.nodes = nodes.astype(self.dtype)  # θ_q, shape (Q,)
+        self.raters = raters  # (units × K, M): log P(score | class); one more column holds any caseload shifts
+        self.classes = [np.maximum(one, FLOORS[self.dtype.itemsize][0]) for one in classes]  # (Q, M): P(class | θ_q)
+        self.moments = (node_weights(nodes) * nodes**POWERS).astype(self.dtype)  # w, wθ and wθ² at the nodes
+        self.weighted = [self.moments[0, :, None] * one for one in self.classes]
 
 
-@dataclass(frozen=True, eq=False)
-class Response:
+class Response(NamedTuple):
     """One item's posterior in a chunk: P(q, m | ratings) = cavity_q · classes_qm · evidence_m."""
 
     piece: Piece
@@ -45,23 +42,23 @@ class Response:
     evidence: np.ndarray  # (M, n), scaled
     cavity: np.ndarray  # (Q, n)
 
-    @cached_property
+    @property
     def posterior(self) -> np.ndarray:
         """P(class | ratings), shape (M, n)."""
         return self.evidence * (self.classes.T @ self.cavity)
 
     def by_class(self, values: np.ndarray) -> np.ndarray:
         """E[value · 1(class = m)], shape (M, p, n), for values of shape (Q, M, p)."""
-        weighted = (values * self.classes[:, :, None]).transpose(1, 2, 0)
+        weighted = (values * self.classes[:, :, None]).astype(self.cavity.dtype).transpose(1, 2, 0)
         flat = weighted.reshape(-1, len(self.cavity)) @ self.cavity
-        return self.evidence[:, None] * flat.reshape(*weighted.shape[:2], flat.shape[1])
+        sums = flat.reshape(*weighted.shape[:2], flat.shape[1])
+        return np.multiply(sums, self.evidence[:, None], out=sums)
 
-    def node_counts(self) -> np.ndarray:
-        return self.classes * (self.cavity @ self.evidence.T)
+    def node_counts(self, weight: np.ndarray) -> np.ndarray:
+        return self.classes * (self.cavity @ (self.evidence * weight).T)
 
 
-@dataclass(frozen=True, eq=False)
-class ChunkPosterior:
+class ChunkPosterior(NamedTuple):
     log_likelihood: float
     joint: np.ndarray  # (Q, n): P(θ_q | ratings) = w_q · joint_q / marginal
     marginal: np.ndarray  # (n,)
@@ -71,12 +68,14 @@ class ChunkPosterior:
 
 
 def _mean_and_variance(sums: np.ndarray) -> np.ndarray:
-    mean = sums[1] / sums[0]
-    return np.array([mean, sums[2] / sums[0] - mean**2])
+    moments = sums[1:] / sums[0]
+    moments[1] -= moments[0] ** 2
+    return moments
 
 
 def chunk_posterior(chunk: Chunk, tables: Tables) -> ChunkPosterior:
-    total, evidence, shift = 0.0, [], np.zeros(len(chunk.person))
+    floor, safe_factors = FLOORS[tables.dtype.itemsize]
+    log_scale, evidence, shift = np.zeros(len(chunk.person)), [], np.zeros(len(chunk.person), tables.dtype)
     for piece in chunk.pieces:
         log_evidence = (piece.counts @ tables.raters[piece.item]).T.copy()
         if tables.caseloads:
@@ -86,40 +85,30 @@ def chunk_posterior(chunk: Chunk, tables: Tables) -> ChunkPosterior:
             log_evidence += piece.fixed
         top = log_evidence.max(axis=0)
         log_evidence -= top
-        total += top.sum()
-        evidence.append(np.exp(log_evidence, out=log_evidence))
+        log_scale += top
+        evidence.append(np.exp(np.maximum(log_evidence, math.log(floor), out=log_evidence), out=log_evidence))
 
-    tilt = _tilt(tables.nodes, shift) if tables.caseloads else np.ones((len(tables.nodes), 1))
+    tilt = np.ones((len(tables.nodes), 1), tables.dtype)  # exp(θ · shift) is what moves θ's mean by the shift
+    if tables.caseloads:
+        tilt = tables.nodes[:, None] * np.minimum(np.maximum(shift, -LARGEST_SHIFT), LARGEST_SHIFT)
+        np.exp(tilt, out=tilt)
     prior_sums = tables.moments @ tilt
-    by_node = [(tables.classes[piece.item] + TINY) @ one for piece, one in zip(chunk.pieces, evidence, strict=True)]
+    by_node = [tables.classes[piece.item] @ one for piece, one in zip(chunk.pieces, evidence, strict=True)]
     joint = np.multiply(tilt, by_node[0], out=tilt if tables.caseloads else None)
     for number, factor in enumerate(by_node[1:], start=1):
-        if number % RESCALE_EVERY == 0:
+        if number % safe_factors == 0:
             top = joint.max(axis=0)
-            joint /= top
-            total += np.log(top).sum()
+            joint *= 1 / top
+            np.maximum(joint, floor, out=joint)
+            log_scale += np.log(top)
         joint *= factor
     sums = tables.moments @ joint
-    total += np.log(sums[0] / prior_sums[0]).sum()
+    total = (log_scale + np.log(sums[0] / prior_sums[0])) @ chunk.weight
     responses = [
         Response(piece, tables.weighted[piece.item], one / sums[0], np.divide(joint, factor, out=factor))
         for piece, one, factor in zip(chunk.pieces, evidence, by_node, strict=True)
     ]
     return ChunkPosterior(total, joint, sums[0], _mean_and_variance(sums), _mean_and_variance(prior_sums), responses)
-
-
-def _tilt(nodes: np.ndarray, shift: np.ndarray) -> np.ndarray:
-    """exp(θ_q · shift), up to a factor per examinee: what moves θ's mean by `shift`.
-
-    On even nodes these are the powers of one number, and multiplying is several times faster than `exp`.
-    """
-    tilt, done = np.empty((len(nodes), len(shift))), 1
-    tilt[0], power = 1, np.exp((nodes[1] - nodes[0]) * shift.clip(-20, 20))
-    while done < len(nodes):
-        more = min(done, len(nodes) - done)
-        np.multiply(tilt[:more], power, out=tilt[done : done + more])
-        done, power = done + more, power * power
-    return tilt
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,15 +128,16 @@ def expect(chunks: Sequence[Chunk], tables: Tables) -> Expected:
         posterior, counts = chunk_posterior(chunk, tables), []
         for response in posterior.responses:
             piece, classes = response.piece, len(response.evidence)
-            rows = np.empty((len(chunk.person), classes + tables.caseloads))
-            rows[:, :classes] = response.posterior.T
-            if tables.caseloads:
-                rows[:, -1] = (posterior.theta[0] - posterior.prior_theta[0]) * piece.per_read
-            counts.append((piece.item, piece.by_cell @ rows, response.node_counts()))
+            rows = np.empty((len(chunk.person), classes + tables.caseloads), tables.dtype)
+            if piece.counts.nnz:
+                rows[:, :classes] = response.posterior.T
+                if tables.caseloads:
+                    rows[:, -1] = (posterior.theta[0] - posterior.prior_theta[0]) * piece.per_read
+            counts.append((piece.item, piece.by_cell @ rows, response.node_counts(chunk.weight)))
         return posterior.log_likelihood, counts
 
     total = 0.0
-    raters, classes = [np.zeros_like(one) for one in tables.raters], [np.zeros_like(one) for one in tables.classes]
+    raters, classes = [np.zeros(one.shape) for one in tables.raters], [np.zeros(one.shape) for one in tables.classes]
     for log_likelihood, counts in over_chunks(work, chunks):
         total += log_likelihood
         for item, by_cell, by_node in counts:

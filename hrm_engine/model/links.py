@@ -16,6 +16,7 @@ STEEPEST = 40.0  # log of a slope; only keeps a wild trial step finite
 class Link(NamedTuple):
     cdf: Callable[[np.ndarray], np.ndarray]
     bands: Callable[[np.ndarray], Bands]
+    log_slope: Callable[[np.ndarray], np.ndarray]  # the derivative of the log density
     logits: float  # a d of 1 under this link is about this d under the logistic
 
 
@@ -45,4 +46,7 @@ def normal_bands(z: np.ndarray) -> Bands:
     return log_p, upper, -lower
 
 
-LINKS = {"logit": Link(expit, logistic_bands, 1.0), "probit": Link(ndtr, normal_bands, 1.75)}
+LINKS = {
+    "logit": Link(expit, logistic_bands, lambda z: -np.tanh(z / 2), 1.0),
+    "probit": Link(ndtr, normal_bands, np.negative, 1.75),
+}

@@ -1,10 +1,10 @@
 """The one fit loop: climb the posterior, let the priors learn, and stop when the gradient is small."""
 
+from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.optimize import minimize
 
 from hrm_engine.model.curvature import Curvature, curvature, matrix_power, slow_directions, starting_curvature
 from hrm_engine.model.information import complete_blocks, unit_blocks
@@ -15,10 +15,14 @@ GRADIENT_BOUND = 0.01  # converged: no element of the gradient, in units of stan
 SETTLED = 0.05  # the priors stop learning once that moves the gradient by less, in the same units
 NEAR = 0.1  # the final information is taken where the gradient is already this small
 LEARNING_ROUNDS = 15
-ROUNDS = 40
-FIRST_STEPS = 6  # of L-BFGS, before the observed information can be trusted
+ROUNDS = 25
+FIRST_STEPS = 3  # of L-BFGS, before the observed information can be trusted
 STEPS = 25  # in each round after that
 ROUND_GAIN = 4  # while the priors are still learning, a round need only cut the gradient by this factor
+MEMORY = 12
+SLOW = 8
+LONGEST = 1.0
+SINGLE_FROM = 1000
 
 Progress = Callable[[float], None]
 
@@ -29,7 +33,6 @@ class Solution:
     point: Point
     curvature: Curvature
     gradient: float  # the largest element, in units of standard errors
-    passes: int  # evaluations of the likelihood
 
     @property
     def converged(self) -> bool:
@@ -44,37 +47,46 @@ def maximise(
     learn: bool = True,
 ) -> Solution:
     """Find the posterior mode. A `tightness` above 1 divides every tolerance, to check that they are small enough."""
-    passes = 0
+    climb = Climb(model, model.start if start is None else start, progress)
+    climb.steps(starting_curvature(model, climb.point), FIRST_STEPS, GRADIENT_BOUND)
+    settle(climb, tightness, learn)
+    return finish(climb, tightness)
 
-    def evaluate(vector: np.ndarray) -> Point:
-        nonlocal passes
-        passes += 1
-        progress(1 - 0.97**passes)
-        return model.at(vector)
 
-    def steepness(shape: Curvature) -> float:
-        return np.abs(shape.whiten(point.gradient)).max(initial=0)
+def settle(climb: "Climb", tightness: float = 1.0, learn: bool = True) -> None:
+    """Climb to near the mode under a rough curvature, and in turn let the priors learn, until neither moves much."""
+    coarse = None
+    for _ in range(round(LEARNING_ROUNDS * tightness)):
+        complete = complete_blocks(climb.model, climb.point)
+        blocks = unit_blocks(climb.model, climb.point, complete)
+        if coarse is None:
+            coarse = slow_directions(climb.model, climb.point, complete, blocks, rough=True)
+            climb.memory.clear()
+        if learn:
+            climb.change_priors(learn_priors(climb.model, climb.point, complete, blocks))
+        shape = curvature(climb.model, climb.point, blocks, coarse)
+        moved = climb.steepness(shape)
+        goal = max(moved / ROUND_GAIN, GRADIENT_BOUND / tightness)
+        if climb.steps(shape, STEPS, goal) > SLOW:
+            coarse = None  # slow going: the curvature is out of date
+        if moved <= SETTLED / tightness:
+            return
 
-    bound, settled = GRADIENT_BOUND / tightness, SETTLED / tightness
-    point = evaluate(model.start if start is None else start)
-    point = climb(evaluate, point, starting_curvature(model, point), FIRST_STEPS, bound)
-    learning, stale = learn, True
-    for number in range(round(ROUNDS * tightness)):
-        complete = complete_blocks(model, point)
-        blocks = unit_blocks(model, point, complete)
-        if stale or not learning:
-            coarse = slow_directions(model, point, complete, blocks, rough=learning)
-        if learning:
-            model = learn_priors(model, point, complete, blocks)
-            point = evaluate(point.vector)
-        shape = curvature(model, point, blocks, coarse)
-        moved = steepness(shape)
-        point = climb(evaluate, point, shape, STEPS, max(bound / 2, moved / ROUND_GAIN * learning))
-        if not learning and moved < NEAR / tightness and steepness(shape) <= bound:
-            break
-        stale = steepness(shape) > max(bound, moved / ROUND_GAIN)
-        learning &= moved > settled and number + 1 < LEARNING_ROUNDS * tightness
-    return Solution(model, point, shape, steepness(shape), passes)
+
+def finish(climb: "Climb", tightness: float = 1.0) -> Solution:
+    """Take the full information near the mode, and climb the rest of the way in double precision."""
+    bound = GRADIENT_BOUND / tightness
+    for _ in range(round(ROUNDS * tightness)):
+        shape = climb.curvature(rough=False)
+        was_near = climb.steepness(shape) < NEAR / tightness
+        climb.steps(shape, STEPS, bound / 2)
+        if was_near:
+            climb.use_double_precision()
+            climb.steps(shape, STEPS, bound)
+            if climb.steepness(shape) <= bound:
+                break
+    climb.use_double_precision()
+    return Solution(climb.model, climb.point, shape, climb.steepness(shape))
 
 
 def learn_priors(model: Model, point: Point, complete: list[np.ndarray], blocks: list[np.ndarray]) -> Model:
@@ -98,46 +110,102 @@ def learn_priors(model: Model, point: Point, complete: list[np.ndarray], blocks:
     return model.with_priors(list(map(learned, model.parts, model.places, point.parts, complete, blocks)))
 
 
-def climb(evaluate: Callable[[np.ndarray], Point], origin: Point, shape: Curvature, steps: int, bound: float) -> Point:
-    """L-BFGS in whitened coordinates. The result is the highest point seen, so the posterior never falls."""
-    # SciPy's first step has length 1. In these units that is Newton's step.
-    best, unit = origin, max(float(np.linalg.norm(shape.whiten(origin.gradient))), 1e-12)
+class Climb:
+    """L-BFGS from a given curvature. Unlike SciPy's, it keeps what it has learned when the priors change a little.
 
-    def loss(whitened: np.ndarray) -> tuple[float, np.ndarray]:
-        nonlocal best
-        vector, pull_back = advance(shape.model, origin.vector, shape.step(unit * whitened))
-        point = evaluate(vector) if whitened.any() else origin
-        if point.log_posterior > best.log_posterior:
-            best = point
-        return (origin.log_posterior - point.log_posterior) / unit**2, -shape.whiten(pull_back(point.gradient)) / unit
+    A large model is climbed in single precision, unless no prior holds its flat directions against the rounding.
+    """
 
-    options = {"maxiter": steps, "gtol": bound / unit, "ftol": 0.0, "maxcor": 20}
-    minimize(loss, np.zeros_like(origin.vector), jac=True, method="L-BFGS-B", options=options)  # type: ignore[call-overload]
-    return best
+    def __init__(self, model: Model, start: np.ndarray, progress: Progress = lambda share: None) -> None:
+        single = model.patterns >= SINGLE_FROM and model.class_constant > 0
+        self.model = replace(model, precision=np.float32 if single else np.float64)
+        self.progress, self.passes = progress, 0
+        self.memory: deque[tuple[np.ndarray, np.ndarray, float]] = deque(maxlen=MEMORY)  # s, y and sᵀy
+        self.point = self._evaluate(start)
+
+    def _evaluate(self, vector: np.ndarray) -> Point:
+        self.passes += 1
+        self.progress(1 - 0.97**self.passes)
+        return self.model.at(vector)
+
+    def change_priors(self, model: Model) -> None:
+        self.model, self.point = model, model.at(self.point.vector, self.point.expected)
+
+    def use_double_precision(self) -> None:
+        if self.model.precision is not np.float64:
+            self.model = replace(self.model, precision=np.float64)
+            self.point = self._evaluate(self.point.vector)
+
+    def curvature(self, rough: bool) -> Curvature:
+        """From the observed information here. It replaces what the steps so far have taught."""
+        self.memory.clear()
+        complete = complete_blocks(self.model, self.point)
+        blocks = unit_blocks(self.model, self.point, complete)
+        return curvature(
+            self.model, self.point, blocks, slow_directions(self.model, self.point, complete, blocks, rough)
+        )
+
+    def steepness(self, shape: Curvature) -> float:
+        """The largest element of the gradient, in units of standard errors."""
+        return np.abs(shape.whiten(self.point.gradient)).max(initial=0)
+
+    def steps(self, shape: Curvature, most: int, goal: float) -> int:
+        """Climb until the steepness is down to `goal`. Returns the number of steps, or `most` if it got stuck."""
+        for taken in range(most):
+            if self.steepness(shape) <= goal:
+                return taken
+            if not self._step(self._direction(shape)):
+                if not self.memory:
+                    break
+                self.memory.clear()
+        return most
+
+    def _direction(self, shape: Curvature) -> np.ndarray:
+        direction, shares = self.point.gradient.copy(), []
+        for step, change, product in reversed(self.memory):
+            shares.append(step @ direction / product)
+            direction -= shares[-1] * change
+        direction = shape.step(shape.whiten(direction))
+        for step, change, product in self.memory:
+            direction += (shares.pop() - change @ direction / product) * step
+        return direction
+
+    def _step(self, direction: np.ndarray) -> bool:
+        """Shorten the step until it gains, or lengthen it while the slope holds. Returns whether it gained."""
+        origin, length, shortened = self.point, min(1, LONGEST / np.abs(direction).max()), False
+        rounding = np.finfo(self.model.precision).eps * abs(origin.log_posterior)
+        for _ in range(12):
+            trial = self._evaluate(advance(self.model, origin.vector, length * direction))
+            step = trial.vector - origin.vector
+            before, after = origin.gradient @ step, trial.gradient @ step
+            gain = trial.log_posterior - self.point.log_posterior
+            if abs(gain) < rounding:
+                gain = (self.point.gradient + trial.gradient) @ (trial.vector - self.point.vector) / 2
+            if gain > 0:
+                self.point = trial
+                if shortened or after < 0.9 * before:
+                    break
+                length *= 3
+            elif self.point is origin:
+                length, shortened = length * (max(before / (before - gain) / 2, 0.1) if before > 0 else 0.1), True
+            else:
+                break
+        step, change = self.point.vector - origin.vector, origin.gradient - self.point.gradient
+        if step @ change > 0:
+            self.memory.append((step, change, step @ change))
+        return self.point is not origin
 
 
-def advance(
-    model: Model, origin: np.ndarray, step: np.ndarray
-) -> tuple[np.ndarray, Callable[[np.ndarray], np.ndarray]]:
-    """origin + step, bent so that criteria stay in order, and the map from a gradient there to one in the step.
+def advance(model: Model, origin: np.ndarray, step: np.ndarray) -> np.ndarray:
+    """origin + step, bent so that criteria stay in order.
 
     A gap follows the step until it has halved, and from there it shrinks towards zero without reaching it.
     """
-    vector, bends = origin + step, []
+    vector = origin + step
     for part, place in zip(model.parts, model.places, strict=True):
-        columns = np.arange(place.width)[part.raters.ordered]
-        gaps, change = np.diff(place.of(origin)[:, columns]), np.diff(place.of(step)[:, columns])
-        if (bent := change < -gaps / 2).any():
-            ratio = np.divide(gaps, -2 * change, out=np.ones_like(gaps), where=bent)
-            place.of(vector)[:, columns[1:]] += np.cumsum(bent * (gaps * ratio / 2 - gaps - change), axis=1)
-            bends.append((place, columns, ratio**2 - 1))
-
-    def pull_back(gradient: np.ndarray) -> np.ndarray:
-        result = gradient.copy()
-        for place, columns, slope in bends:
-            by_gap = slope * np.cumsum(place.of(gradient)[:, columns[:0:-1]], axis=1)[:, ::-1]
-            place.of(result)[:, columns[1:]] += by_gap
-            place.of(result)[:, columns[:-1]] -= by_gap
-        return result
-
-    return vector, pull_back
+        before, after = place.of(origin)[:, part.raters.ordered], place.of(vector)[:, part.raters.ordered]
+        gaps, wanted = before[:, 1:] - before[:, :-1], after[:, 1:] - after[:, :-1]
+        if (bent := wanted < gaps / 2).any():
+            kept = np.divide(gaps**2, 4 * (gaps - wanted), out=wanted.copy(), where=bent)
+            after[:, 1:] += np.cumsum(kept - wanted, axis=1)
+    return vector

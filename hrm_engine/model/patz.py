@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import log_softmax
 
-from hrm_engine.model.layer import RaterLayer, Table
+from hrm_engine.model.layer import LogTable, RaterLayer
 from hrm_engine.model.priors import Density, RaterPrior
 
 PHI_VARIANCE = 4.0
@@ -25,12 +25,12 @@ class Patz(RaterLayer):
         """This layer cannot avoid the ends, so a stretch blurs the raters instead."""
         return self.start() + np.array([-2 * np.log(stretch), shift])
 
-    def table(self, parameters: np.ndarray) -> Table:
+    def table(self, parameters: np.ndarray) -> LogTable:
         tau = np.exp(parameters[:, 0, None, None].clip(max=20))
         miss = np.subtract.outer(np.arange(self.scores), np.arange(self.scores)) + parameters[:, 1, None, None]
         log_p = log_softmax(-tau * miss**2, axis=1)
         slope = np.stack([-tau * miss**2, -2 * tau * miss], axis=-1)
-        return Table(log_p, slope - (np.exp(log_p)[..., None] * slope).sum(axis=1, keepdims=True))
+        return LogTable(log_p, slope - (np.exp(log_p)[..., None] * slope).sum(axis=1, keepdims=True))
 
 
 class PatzPrior(RaterPrior):

@@ -43,6 +43,11 @@ def guessed_scale(scores: int) -> np.ndarray:
     return (patterns * squares) @ patterns.T
 
 
+@cache
+def _differences(width: int, scores: int) -> np.ndarray:
+    return np.diff(np.eye(width)[1:scores], axis=0)
+
+
 class OrderedNormal(RaterPrior):
     """A normal prior on each unit's row, times the gaps between its criteria.
 
@@ -53,7 +58,7 @@ class OrderedNormal(RaterPrior):
 
     def _gaps(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The gaps, and the matrix that takes a row to them."""
-        difference = np.diff(np.eye(rows.shape[1])[1 : len(self.anchor)], axis=0)
+        difference = _differences(rows.shape[1], len(self.anchor))
         return np.maximum(rows @ difference.T, 1e-6), difference
 
     def _gap_precision(self, units: np.ndarray) -> np.ndarray:
@@ -127,7 +132,7 @@ class Pool(OrderedNormal):
     def density(self, units: np.ndarray, centre: np.ndarray) -> Density:
         value, by_unit, by_mean = self._density(units, self._offsets(units, centre), self._normal)
         away = centre - self.anchor
-        value += np.sum(self.tilt * away - away**2 / (2 * CENTRE_SD**2))
+        value += (self.tilt - away / (2 * CENTRE_SD**2)) @ away
         return Density(value, by_unit, by_mean[:-1] + self.tilt - away / CENTRE_SD**2)
 
     def precision(self, units: np.ndarray) -> np.ndarray:

@@ -8,11 +8,12 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+import pandas as pd
 
-from hrm_engine.model.data import Chunk, Reads, make_chunks
+from hrm_engine.model.data import Chunk, Reads, first_alike, make_chunks
 from hrm_engine.model.items import node_weights
-from hrm_engine.model.layer import ItemLayer, RaterLayer, Table
-from hrm_engine.model.likelihood import Tables, expect
+from hrm_engine.model.layer import ItemLayer, LogTable, RaterLayer
+from hrm_engine.model.likelihood import Expected, Tables, expect
 from hrm_engine.model.priors import RaterPrior
 
 
@@ -48,8 +49,8 @@ class PartPoint:
     units: np.ndarray
     item: np.ndarray
     centre: np.ndarray
-    rater_table: Table
-    item_table: Table
+    rater_table: LogTable
+    item_table: LogTable
     rater_counts: np.ndarray
     item_counts: np.ndarray
     unit_gradient: np.ndarray  # of everything but the prior's density
@@ -63,6 +64,7 @@ class Point:
     log_posterior: float
     gradient: np.ndarray
     tables: Tables
+    expected: Expected
     parts: list[PartPoint]
 
 
@@ -71,11 +73,14 @@ class Model:
     parts: list[Part]
     nodes: np.ndarray
     chunks: list[Chunk]
+    people: np.ndarray  # examinee codes; within the model, a person is a place in this array
+    alike: np.ndarray  # by person: the one in the chunks who stands for them
     places: list[Place]
     shared: slice
     start: np.ndarray
     class_constant: float  # the paper's B2
     caseloads: bool
+    precision: type = np.float64  # of the passes over the ratings
 
     @classmethod
     def of(cls, parts: list[Part], nodes: np.ndarray, class_constant: float = 0.0, caseloads: bool = False) -> Self:
@@ -95,8 +100,17 @@ class Model:
             rows.append(units.ravel())
             used += units.size
         start = np.concatenate([*rows, [value for _, value in shared.values()]])
-        chunks = make_chunks([part.reads for part in parts], len(nodes))
-        return cls(parts, nodes, chunks, places, slice(used, len(start)), start, class_constant, caseloads)
+        people = np.sort(pd.unique(np.concatenate([part.reads.person for part in parts])))
+        reads = [replace(part.reads, person=np.searchsorted(people, part.reads.person)) for part in parts]
+        alike = first_alike(reads)
+        chunks = make_chunks(reads, len(nodes), np.bincount(alike, minlength=len(alike)))
+        shared_slice = slice(used, len(start))
+        return cls(parts, nodes, chunks, people, alike, places, shared_slice, start, class_constant, caseloads)
+
+    @property
+    def patterns(self) -> int:
+        """The number of examinees who differ in their raters or scores."""
+        return sum(len(chunk.person) for chunk in self.chunks)
 
     def with_priors(self, priors: list[RaterPrior]) -> Self:
         return replace(self, parts=[replace(part, prior=prior) for part, prior in zip(self.parts, priors, strict=True)])
@@ -105,17 +119,20 @@ class Model:
     def _node_pseudo_counts(self) -> np.ndarray:
         return self.class_constant * node_weights(self.nodes)[:, None]
 
-    def at(self, vector: np.ndarray) -> Point:
+    def at(self, vector: np.ndarray, expected: Expected | None = None) -> Point:
+        """One pass over the ratings, unless `expected` is known from a model that differs only in its priors."""
         shared, layers, by_cell = vector[self.shared], [], []
         for part, place in zip(self.parts, self.places, strict=True):
             units = place.of(vector)
             raters = part.raters.table(units[:, : place.width])
             layers.append((raters, part.item.table(shared[place.item])))
-            shifts = units[:, None, place.width :].repeat(raters.log_p.shape[1], axis=1)
-            cells = np.concatenate([raters.log_p, shifts], axis=2)
+            cells = np.empty((*raters.log_p.shape[:2], raters.log_p.shape[2] + self.caseloads), self.precision)
+            cells[:, :, : raters.log_p.shape[2]] = raters.log_p
+            cells[:, :, raters.log_p.shape[2] :] = units[:, None, place.width :]
             by_cell.append(cells.reshape(-1, cells.shape[2]))
-        tables = Tables(self.nodes, by_cell, [np.exp(item.log_p) for _, item in layers], self.caseloads)
-        expected = expect(self.chunks, tables)
+        curves = [np.exp(item.log_p).astype(self.precision) for _, item in layers]
+        tables = Tables(self.nodes, by_cell, curves, self.caseloads)
+        expected = expected or expect(self.chunks, tables)
 
         log_likelihood, log_prior, gradient, points = expected.log_likelihood, 0.0, np.zeros_like(vector), []
         for number, (part, place, (raters, item)) in enumerate(zip(self.parts, self.places, layers, strict=True)):
@@ -134,4 +151,4 @@ class Model:
             gradient[self.shared][place.item] += item.gradient(item_counts)
             gradient[self.shared][place.centre] += density.centre
             points.append(PartPoint(*values, raters, item, rater_counts, item_counts, by_unit, rater_prior))
-        return Point(vector, log_likelihood, log_likelihood + log_prior, gradient, tables, points)
+        return Point(vector, log_likelihood, log_likelihood + log_prior, gradient, tables, expected, points)

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import softmax
 
-from hrm_engine.model.layer import RaterLayer, Table
+from hrm_engine.model.layer import LogTable, RaterLayer
 from hrm_engine.model.links import LINKS, Link
 
 TYPICAL_D = 3.5  # under the logistic link
@@ -45,6 +45,10 @@ class SignalDetection(RaterLayer):
         infinite = (below == self.usable.sum(axis=1, keepdims=True)).astype(int) - (below == 0)
         return np.maximum(below - (infinite > 0), 1), infinite
 
+    @cached_property
+    def uses_all(self) -> bool:
+        return bool(self.usable.all())
+
     def start(self) -> np.ndarray:
         units, scores = self.usable.shape
         even = even_criteria(scores, self.classes)
@@ -75,23 +79,75 @@ class SignalDetection(RaterLayer):
         """P(score | class), shape (..., K, M), from reported parameters."""
         return np.diff(self.cumulative(parameters), axis=-2, prepend=0, append=1)
 
-    def table(self, parameters: np.ndarray) -> Table:
-        return self._table(parameters, np.arange(self.classes))
+    @cached_property
+    def placing(self) -> np.ndarray:
+        """(units, K, K): takes a row to (log d, the criterion at each boundary), with 0 for an infinite one."""
+        column, infinite = self._boundaries
+        placing = np.eye(self.usable.shape[1])[np.c_[np.zeros(len(column), int), column]]
+        placing[:, 1:][infinite != 0] = 0
+        return placing
 
-    def _table(self, parameters: np.ndarray, locations: np.ndarray) -> Table:
-        """With the classes at these locations, in units of d."""
-        (units, scores), (column, infinite) = self.usable.shape, self._boundaries
+    def table(self, parameters: np.ndarray) -> LogTable:
+        return BandTable(self, parameters, np.arange(self.classes))
+
+    def information(self, parameters: np.ndarray, counts: np.ndarray) -> np.ndarray:
+        return BandTable(self, parameters, np.arange(self.classes)).information(counts)
+
+
+class BandTable(LogTable):
+    """A score is the band between two edges, z = d (t - location of the class), and depends on no other criterion.
+
+    So derivatives are taken in the edges, shape (units, K - 1, M), and the full `slope` is built only on demand.
+    """
+
+    def __init__(self, layer: SignalDetection, parameters: np.ndarray, locations: np.ndarray) -> None:
+        self.layer, infinite = layer, layer._boundaries[1][:, :, None]
+        placed = np.matvec(layer.placing, parameters[:, : layer.usable.shape[1]])
+        self.d = np.exp(np.minimum(np.maximum(placed[:, :1], LOG_D_LIMITS[0]), LOG_D_LIMITS[1]))
+        self.z = self.d[:, :, None] * (placed[:, 1:, None] - locations)
+        if layer.uses_all:
+            self.log_p, self.upper, self.lower = layer.link.bands(self.z)
+        else:
+            self.z *= infinite == 0
+            self.log_p, upper, lower = layer.link.bands(self.z + FAR * infinite)
+            self.upper, self.lower = upper * layer.usable[:, :-1, None], lower * layer.usable[:, 1:, None]
+
+    @cached_property
+    def slope(self) -> np.ndarray:  # type: ignore[override]
+        units, scores, classes = self.log_p.shape
+        slope, column = np.zeros((units, scores, classes, scores)), self.layer._boundaries[0]
         unit, boundary = np.arange(units)[:, None], np.arange(scores - 1)
-        d = np.exp(parameters[:, :1, None].clip(*LOG_D_LIMITS)) * (infinite == 0)[:, :, None]
-        z = d * (parameters[unit, column][:, :, None] - locations)
-        log_p, upper, lower = self.link.bands(z + FAR * infinite[:, :, None])
-        slope = np.zeros((units, scores, self.classes, scores))
-        slope[:, :-1, :, 0] = upper * z
-        slope[:, 1:, :, 0] += lower * z
-        slope[unit, boundary, :, column] = upper * d
-        slope[unit, boundary + 1, :, column] += lower * d
-        slope[~self.usable] = 0
-        return Table(log_p, slope)
+        d = (self.d * (self.layer._boundaries[1] == 0))[:, :, None]
+        slope[:, :-1, :, 0] = self.upper * self.z
+        slope[:, 1:, :, 0] += self.lower * self.z
+        slope[unit, boundary, :, column] = self.upper * d
+        slope[unit, boundary + 1, :, column] += self.lower * d
+        return slope
+
+    def by_edge(self, counts: np.ndarray) -> np.ndarray:
+        """The gradient of Σ counts · log p in each z."""
+        return counts[:, :-1] * self.upper + counts[:, 1:] * self.lower
+
+    def _by_parameter(self, by_edge: np.ndarray) -> np.ndarray:
+        by_log_d = np.einsum("ukm,ukm->u", by_edge, self.z)[:, None]
+        return np.concatenate([by_log_d, self.d * np.einsum("ukm->uk", by_edge)], axis=1)
+
+    def gradient(self, counts: np.ndarray) -> np.ndarray:
+        return np.vecmat(self._by_parameter(self.by_edge(counts)), self.layer.placing)
+
+    def information(self, counts: np.ndarray) -> np.ndarray:
+        """Minus the Hessian of Σ counts · log p. In the edges it is tridiagonal: `own` and `next_to`."""
+        z, by_edge, edge = self.z, self.by_edge(counts), np.arange(1, counts.shape[1])
+        own = counts[:, :-1] * self.upper**2 + counts[:, 1:] * self.lower**2 - by_edge * self.layer.link.log_slope(z)
+        next_to = counts[:, 1:-1] * self.lower[:, :-1] * self.upper[:, 1:]
+        with_log_d = own * z - by_edge
+        with_log_d[:, :-1] += next_to * z[:, 1:]
+        with_log_d[:, 1:] += next_to * z[:, :-1]
+        matrix = np.zeros(self.layer.placing.shape)
+        matrix[:, 0] = matrix[:, :, 0] = self._by_parameter(with_log_d)
+        matrix[:, edge, edge] = self.d**2 * own.sum(axis=2)
+        matrix[:, edge[1:], edge[:-1]] = matrix[:, edge[:-1], edge[1:]] = self.d**2 * next_to.sum(axis=2)
+        return self.layer.placing.mT @ matrix @ self.layer.placing
 
 
 class UnequalDistances(SignalDetection):
@@ -125,11 +181,14 @@ class UnequalDistances(SignalDetection):
         """(M, M - 1): the distances that lie below each class."""
         return np.tri(self.classes, self.classes - 1, -1)
 
-    def table(self, parameters: np.ndarray) -> Table:
+    def table(self, parameters: np.ndarray) -> LogTable:
         distances = self.distances(parameters)
         locations = distances @ self._passed.T
-        log_p, slope = self._table(parameters, locations[:, None])
+        table = BandTable(self, parameters, locations[:, None])
         moves = distances[:, None] * (self._passed - locations[:, :, None] / (self.classes - 1))
         # Moving a class up is the same as moving every criterion down.
-        by_location = -slope[..., 1:].sum(axis=-1, keepdims=True)
-        return Table(log_p, np.concatenate([slope, by_location * moves[:, None, :, 1:]], axis=-1))
+        by_location = -table.slope[..., 1:].sum(axis=-1, keepdims=True)
+        return LogTable(table.log_p, np.concatenate([table.slope, by_location * moves[:, None, :, 1:]], axis=-1))
+
+    def information(self, parameters: np.ndarray, counts: np.ndarray) -> np.ndarray:
+        return RaterLayer.information(self, parameters, counts)

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
 from hrm_engine.model.curvature import Covariance
 from hrm_engine.model.data import Reads
@@ -20,17 +22,19 @@ from hrm_engine.model.estimates import (
 )
 from hrm_engine.model.items import Curves, Indifferent
 from hrm_engine.model.layer import ItemLayer
-from hrm_engine.model.optimise import Solution
+from hrm_engine.model.optimise import GRADIENT_BOUND, Solution
 from hrm_engine.model.panels import Panel, Panels
 from hrm_engine.model.patz import Patz
 from hrm_engine.model.pool import Pool
 from hrm_engine.model.posterior import Model, Part
 from hrm_engine.model.priors import RaterPrior
-from hrm_engine.model.recipe import RaterRecipe, item_layers
+from hrm_engine.model.recipe import LINKING_EXAMINEES, RaterRecipe, item_layers
 from hrm_engine.model.starts import Optima, best_optimum
 from hrm_engine.settings import Settings
 
 TRAIT_SHARE = 0.2  # above it, `traits="auto"` fits the raters item by item
+MOST_JOINT_SCORES = 150
+MOST_LINKED_CLASSES = 1000
 
 Progress = Callable[[float, str], None]
 
@@ -57,109 +61,147 @@ def _fixed_part(reads: Reads, layer: ItemLayer) -> Part:
 class _Run:
     """Solves one model after another, with one progress bar and one convergence record for them all."""
 
+    settings: Settings
+    recipe: RaterRecipe
     progress: Progress
-    stages: int
+    work: int  # items to fit, over all the stages
     tightness: float
     done: int = 0
     gradient: float = 0.0
-    converged: bool = True
 
     def solve(self, model: Model, text: str) -> tuple[Solution, list[Optima]]:
         def report(share: float) -> None:
-            self.progress((self.done + share) / self.stages, text)
+            self.progress((self.done + share * len(model.parts)) / self.work, text)
 
         solution, optima = best_optimum(model, report, self.tightness)
-        self.done += 1
-        self.gradient = max(self.gradient, solution.gradient)
-        self.converged &= solution.converged
+        self.done += len(model.parts)
+        self.gradient = np.maximum(self.gradient, solution.gradient)
         return solution, optima
 
 
-class _Humans(NamedTuple):
-    """The human raters' part of a fit."""
+class _Fitted(NamedTuple):
+    """What is kept of one set of linked items."""
 
-    items: list[ItemEstimates]
-    last: Solution  # the stage that holds the item layers
+    items: dict[int, ItemEstimates]
+    item_parameters: list[tuple[int, str, float, float]]
+    item_layers: dict[int, tuple[Curves, np.ndarray]]  # of the items that measure θ
+    people: np.ndarray  # examinee codes of those who took such an item
     theta: np.ndarray
     whole: Height
-    alone: list[Height]
+    alone: list[Height]  # of each item on its own, if the raters were fitted so
 
 
 def estimate(
     panels: Panels, examinees: int, settings: Settings, recipe: RaterRecipe, progress: Progress, tightness: float = 1.0
 ) -> Estimates:
-    wanted = settings.traits == "separate" or (settings.traits == "auto" and panels.trait_share > TRAIT_SHARE)
-    separate = wanted and len(panels.humans) > 1
-    run = _Run(progress, 1 + separate * len(panels.humans) + len(panels.engines), tightness)
-    fitted = (_item_by_item if separate else _jointly)(panels, examinees, settings, recipe, run)
-    items = {one.humans.panel.item: one for one in fitted.items}
-    for code, panel in panels.engines.items():
-        if one := items.get(code):
-            items[code] = replace(one, engines=_engines(panel, one.humans, one.posterior, settings, recipe, run))
-    codes, last = [*items, *panels.keyed], fitted.last
-    layers, measured = {}, np.zeros(examinees, bool)
-    for code, part, at in zip(codes, last.model.parts, last.point.parts, strict=True):
-        if isinstance(part.item, Curves) and part.item.named(at.item):
-            layers[code] = part.item, at.item
-            measured[part.reads.person] = True
+    reads = {panel.item: panel.reads for panel in panels.humans} | panels.keyed
+    humans = {panel.item: panel for panel in panels.humans}
+    sets = linked_sets(reads, one_set=settings.item_model == "pcm")
+    widest = max(sum(reads[code].known.shape[1] for code in codes if code in humans) for codes in sets)
+    separate = len(humans) > 1 and (
+        widest > MOST_JOINT_SCORES
+        or settings.traits == "separate"
+        or (settings.traits == "auto" and panels.trait_share > TRAIT_SHARE)
+    )
+    twice = sum(code in humans for codes in sets if len(codes) > 1 for code in codes) if separate else 0
+    run = _Run(settings, recipe, progress, len(reads) + twice + len(panels.engines), tightness)
+    fitted = [
+        (_item_by_item if separate and len(codes) > 1 else _jointly)(
+            [humans[code] for code in codes if code in humans],
+            {code: reads[code] for code in codes if code not in humans},
+            run,
+        )
+        for codes in sets
+    ]
+    items = dict(sorted((code, item) for one in fitted for code, item in one.items.items()))
+    for code in panels.engines.keys() & items.keys():
+        items[code] = replace(items[code], engines=_engines(panels.engines[code], items[code], run))
+    theta = np.full((examinees, 2), np.nan)
+    for one in fitted:
+        theta[one.people] = one.theta
+    rows = sorted((row for one in fitted for row in one.item_parameters), key=lambda row: row[0])
     return Estimates(
         items=items,
         units=panels.units,
         traits="separate" if separate else "joint",
-        item_parameters=item_parameters(last, codes),
-        item_layers=layers,
-        nodes=last.model.nodes,
-        theta=np.where(measured[:, None], fitted.theta, np.nan),
-        **fitted.whole._asdict(),
-        alone=fitted.alone,
+        item_parameters=pd.DataFrame(rows, columns=["item", "parameter", "estimate", "se"]),
+        item_layers={code: layer for one in fitted for code, layer in one.item_layers.items()},
+        theta=theta,
+        **Height.total([one.whole for one in fitted])._asdict(),
+        alone=[height for one in fitted if one.items for height in one.alone or [one.whole]] if separate else [],
         gradient=float(run.gradient),
-        converged=bool(run.converged),
+        converged=bool(run.gradient <= GRADIENT_BOUND),
     )
 
 
-def _jointly(panels: Panels, examinees: int, settings: Settings, recipe: RaterRecipe, run: _Run) -> _Humans:
-    model = rated_model(panels.humans, list(panels.keyed.values()), settings, recipe, len(panels.keyed))
+def linked_sets(reads: dict[int, Reads], one_set: bool = False) -> list[list[int]]:
+    """Item codes, in sets that share no examinee and so can be fitted one after another.
+
+    An item stands alone if too few of its examinees took another, or if its set is too large to fit.
+    """
+    codes, sizes = np.array(list(reads)), [len(one.person) for one in reads.values()]
+    item, person = np.repeat(np.arange(len(codes)), sizes), np.concatenate([one.person for one in reads.values()])
+    linked = np.bincount(item, np.bincount(person)[person] > 1, len(codes)) >= LINKING_EXAMINEES
+    took = sparse.csr_array((linked[item], (item, person)), shape=(len(codes), person.max(initial=0) + 1))
+    label = connected_components(took @ took.T, directed=False)[1]
+    if one_set:
+        label[linked] = len(codes)
+    classes = np.bincount(label, [one.known.shape[2] for one in reads.values()])
+    label = np.where(classes[label] > MOST_LINKED_CLASSES, -1 - np.arange(len(codes)), label)
+    return [codes[label == one].tolist() for one in pd.unique(label)]
+
+
+def _kept(solution: Solution, codes: list[int], panels: list[Panel], optima: list[Optima]) -> _Fitted:
+    """`panels` are those of the model's first parts, whose raters it fitted."""
+    model, (posteriors, theta) = solution.model, latent_posteriors(solution)
+    items = {
+        panel.item: ItemEstimates(rater_estimates(solution, number, panel), None, posteriors[number], optima[number])
+        for number, panel in enumerate(panels)
+    }
+    layers, measured = {}, np.zeros(len(model.people), bool)
+    for code, part, at in zip(codes, model.parts, solution.point.parts, strict=True):
+        if isinstance(part.item, Curves) and part.item.named(at.item):
+            layers[code] = part.item, at.item
+            measured[np.searchsorted(model.people, part.reads.person)] = True
+    rows = item_parameters(solution, codes)
+    return _Fitted(items, rows, layers, model.people[measured], theta[measured], Height.of(solution), [])
+
+
+def _jointly(panels: list[Panel], keyed: dict[int, Reads], run: _Run) -> _Fitted:
+    model = rated_model(panels, list(keyed.values()), run.settings, run.recipe, len(keyed))
     solution, optima = run.solve(model, "Fitting the raters and the items")
-    posteriors, theta = latent_posteriors(solution, examinees)
-    items = [
-        ItemEstimates(rater_estimates(solution, number, panel), None, posteriors[number], optima[number])
-        for number, panel in enumerate(panels.humans)
-    ]
-    return _Humans(items, solution, theta, Height.of(solution), [])
+    return _kept(solution, [*(panel.item for panel in panels), *keyed], panels, optima)
 
 
-def _item_by_item(panels: Panels, examinees: int, settings: Settings, recipe: RaterRecipe, run: _Run) -> _Humans:
+def _item_by_item(panels: list[Panel], keyed: dict[int, Reads], run: _Run) -> _Fitted:
     """Each item's raters alone, and then the item layers with the raters held fixed."""
-    items, evidence, alone, held = [], [], [], []
-    for panel in panels.humans:
-        solution, (optima,) = run.solve(rated_model([panel], [], settings, recipe), "Fitting the raters, item by item")
-        (at,), (posterior,) = solution.point.parts, latent_posteriors(solution, examinees)[0]
+    items, evidence, alone, held = {}, [], [], []
+    for panel in panels:
+        model = rated_model([panel], [], run.settings, run.recipe)
+        solution, (optima,) = run.solve(model, "Fitting the raters, item by item")
+        (at,), (posterior,) = solution.point.parts, latent_posteriors(solution)[0]
         raters, log_p = rater_estimates(solution, 0, panel), at.rater_table.log_p
-        items.append(ItemEstimates(raters, None, posterior, optima))
+        items[panel.item] = ItemEstimates(raters, None, posterior, optima)
         evidence.append(Reads.of_evidence(panel.reads.person, panel.reads.matrix() @ np.concatenate(log_p)))
         alone.append(Height.of(solution))
         # The last stage lacks the validity papers, the raters' prior and the raters' parameters.
-        known = np.vdot(panel.reads.known, log_p)
-        held.append((known, known + at.rater_prior, raters.layer.free_parameters()))
-    model = rated_model([], [*evidence, *panels.keyed.values()], settings, recipe, len(panels.keyed))
-    last = run.solve(model, "Fitting the items")[0]
-    log_likelihood, log_posterior, parameters = np.sum([Height.of(last), *held], axis=0).tolist()
-    whole = Height(log_likelihood, log_posterior, round(parameters))
-    return _Humans(items, last, latent_posteriors(last, examinees)[1], whole, alone)
+        known = float(np.vdot(panel.reads.known, log_p))
+        held.append(Height(known, known + at.rater_prior, raters.layer.free_parameters()))
+    model = rated_model([], [*evidence, *keyed.values()], run.settings, run.recipe, len(keyed))
+    last = _kept(run.solve(model, "Fitting the items")[0], [*items, *keyed], [], [])
+    return last._replace(items=items, whole=Height.total([last.whole, *held]), alone=alone)
 
 
-def _engines(
-    panel: Panel, humans: RaterEstimates, posterior: np.ndarray, settings: Settings, recipe: RaterRecipe, run: _Run
-) -> RaterEstimates:
+def _engines(panel: Panel, item: ItemEstimates, run: _Run) -> RaterEstimates:
     """Fit each engine against the class probabilities that the humans alone give, so that it moves nobody else."""
-    reads, classes = panel.reads, posterior.shape[1]
+    reads, humans, posterior, classes = panel.reads, item.humans, item.posterior, item.posterior.shape[1]
     response = pd.Index(humans.panel.reads.person).get_indexer(reads.person[reads.response])
     met = response >= 0
     apart = np.arange(met.sum())
     against = Reads(
         apart, apart, reads.unit[met], reads.level[met], reads.known, np.log(posterior[response[met]] + 1e-300)
     )
-    raters = recipe(replace(panel, reads=against), settings, 1.0)
+    raters = run.recipe(replace(panel, reads=against), run.settings, 1.0)
     model = Model.of([Part(against, *raters, Indifferent(classes), np.zeros(len(panel.units), int))], np.zeros(1))
     fitted = rater_estimates(run.solve(model, "Fitting the scoring engines")[0], 0, panel)
     # Whatever moves the humans' classes moves an engine with them.

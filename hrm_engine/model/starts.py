@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from hrm_engine.model.curvature import starting_curvature
-from hrm_engine.model.optimise import GRADIENT_BOUND, Progress, Solution, climb, maximise
+from hrm_engine.model.optimise import GRADIENT_BOUND, Climb, Progress, Solution, maximise
 from hrm_engine.model.posterior import Model, Part, Point
 from hrm_engine.model.recipe import rough_sizes
 
@@ -20,7 +20,9 @@ EMPTY = 0.02  # a class below this size is emptied, if its part of the scale has
 EMPTY_RATIO = 4
 DISTINCT = 0.03  # `share_apart` from which two optima count as different
 WITHIN_REACH = 10.0  # log posterior that a rival may lack after a short climb
-SHORT_CLIMB = (8, 8)  # steps before and after the curvature is renewed
+RIVAL_ROUNDS = 20
+Found = dict[int, list[tuple[float, np.ndarray]]]
+RIVAL_STEPS = (8, 8)  # steps before and after the curvature is renewed
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,22 +57,12 @@ def best_optimum(model: Model, progress: Progress, tightness: float = 1.0) -> tu
         def report(share: float = 0.0, done: int = done) -> None:
             progress(0.8 + 0.2 * done / len(MOVES))
 
-        rival, slack = _short_climb(model, _with_parts(model, best.vector, _moved(model, *move), doubtful), report)
-        contenders = [
-            number
-            for number in doubtful
-            if _is_new(_sizes(rival, number), found[number])
-            and _tried(model, best, rival, number).log_posterior > best.log_posterior - slack
-        ]
-        if contenders:
-            start = _with_parts(model, best.vector, rival.vector, contenders)
-            rival = maximise(model, start, report, learn=False).point
+        rival, contenders = _rival(model, best, _moved(model, *move), found, report)
         for number in contenders:
-            if _is_new(_sizes(rival, number), found[number]):
-                trial = _tried(model, best, rival, number)
-                top = max(height for height, _ in found[number])
-                found[number].append((top + trial.log_posterior - best.log_posterior, _sizes(rival, number)))
-                best = max(best, trial, key=lambda point: point.log_posterior)
+            trial = _tried(model, best, rival, number)
+            top = max(height for height, _ in found[number])
+            found[number].append((top + trial.log_posterior - best.log_posterior, _sizes(rival, number)))
+            best = max(best, trial, key=lambda point: point.log_posterior)
     if best is not solution.point:
         solution = maximise(model, best.vector, lambda share: progress(1.0), tightness)
     return solution, [_record(found[number]) if number in found else Optima() for number in range(len(model.parts))]
@@ -113,20 +105,30 @@ def _with_parts(model: Model, vector: np.ndarray, donor: np.ndarray, numbers: li
 
 
 def _tried(model: Model, best: Point, rival: Point, number: int) -> Point:
-    return model.at(_with_parts(model, best.vector, rival.vector, [number]))
+    return model.at(_with_parts(model, best.vector, rival.vector, [number])) if len(model.parts) > 1 else rival
 
 
-def _short_climb(model: Model, start: np.ndarray, report: Progress) -> tuple[Point, float]:
-    """A few cheap steps, and a generous guess at how much higher the climb could still go."""
+def _rival(model: Model, best: Point, start: np.ndarray, found: Found, report: Progress) -> tuple[Point, list[int]]:
+    """Climb from another start. Returns the point, and the parts that are at a new optimum there.
 
-    def evaluate(vector: np.ndarray) -> Point:
-        report(0.0)
-        return model.at(vector)
-
-    point = evaluate(start)
-    for steps in SHORT_CLIMB:
-        before, point = point, climb(evaluate, point, starting_curvature(model, point), steps, GRADIENT_BOUND)
-    return point, WITHIN_REACH + point.log_posterior - before.log_posterior
+    A part is given up once it has run into a known optimum, or lacks more than it could still gain.
+    """
+    contenders = list(found)
+    climb = Climb(model, _with_parts(model, best.vector, start, contenders), report)
+    climb.steps(starting_curvature(model, climb.point), RIVAL_STEPS[0], GRADIENT_BOUND)
+    for _ in range(RIVAL_ROUNDS):
+        before, shape = climb.point, climb.curvature(rough=True)
+        arrived = climb.steps(shape, RIVAL_STEPS[1], GRADIENT_BOUND) < RIVAL_STEPS[1]
+        least = best.log_posterior - WITHIN_REACH - (climb.point.log_posterior - before.log_posterior)
+        contenders = [
+            number
+            for number in contenders
+            if _is_new(_sizes(climb.point, number), found[number])
+            and _tried(model, best, climb.point, number).log_posterior > least
+        ]
+        if arrived or not contenders:
+            break
+    return climb.point, contenders
 
 
 def _is_new(sizes: np.ndarray, found: list[tuple[float, np.ndarray]]) -> bool:

@@ -6,7 +6,7 @@ import pytest
 import hrm_engine
 from hrm_engine.model.curvature import starting_curvature
 from hrm_engine.model.fitting import fit_raters
-from hrm_engine.model.optimise import advance, climb, maximise
+from hrm_engine.model.optimise import Climb, advance, maximise
 from hrm_engine.model.panels import make_panels
 from hrm_engine.model.recipe import patz_raters, sdt_raters
 from hrm_engine.model.stages import rated_model
@@ -49,20 +49,19 @@ def test_blocks_and_slow_directions_come_within_five_percent_of_the_dense_invers
 
 def test_a_climb_never_lowers_the_posterior():
     model = model_of(SMALL, "pooled")
-    points = [model.at(model.start)]
+    climb, heights = Climb(model, model.start), []
     for _ in range(6):
-        points.append(climb(model.at, points[-1], starting_curvature(model, points[-1]), steps=2, bound=0))
-    assert np.all(np.diff([point.log_posterior for point in points]) > 0)
+        heights.append(climb.point.log_posterior)
+        climb.steps(starting_curvature(model, climb.point), most=2, goal=0)
+    assert np.all(np.diff(heights) > 0)
 
 
-def test_a_long_step_keeps_criteria_in_order_and_has_the_right_gradient():
-    model, rng = model_of(SMALL, "paper"), np.random.default_rng(0)
-    step, nudge, slope = rng.normal(size=(3, len(model.start)))
-    moved, pull_back = advance(model, model.start, step)
+def test_a_long_step_keeps_criteria_in_order():
+    model = model_of(SMALL, "paper")
+    step = np.random.default_rng(0).normal(size=len(model.start))
+    moved = advance(model, model.start, step)
     assert not np.allclose(moved, model.start + step)
     assert all((np.diff(place.of(moved)[:, 1:]) > 0).all() for place in model.places)
-    change = advance(model, model.start, step + 1e-6 * nudge)[0] - advance(model, model.start, step - 1e-6 * nudge)[0]
-    assert pull_back(slope) @ nudge == pytest.approx(slope @ change / 2e-6, rel=1e-6)
 
 
 def test_estimates_are_within_a_twentieth_of_a_standard_error_of_a_tight_fit():
