@@ -1,13 +1,14 @@
-"""How soon the drift flag comes, how often it is false, and how fair the before/after comparison is.
+"""How soon the drift flag comes, how often it is false, whether its probability is true, and the before/after table.
 
 python benchmarks/drift.py [--first-seed N] [--share X] [--only TEXT ...]
 
-Prints the tables of docs/drift.md. Every look is a new fit of the ratings up to that day. The rules were tuned on
-seeds below 2,000; the published figures start at 2,000.
+Every look is a new fit of the ratings up to that day. The rules were tried on seeds below 2,000; the published
+figures start at 2,000.
 """
 
 import argparse
 from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -17,14 +18,14 @@ import hrm_engine
 from hrm_engine.drift.coaching import before_and_after
 from hrm_engine.drift.flags import drift_flags
 from hrm_engine.drift.simulate import Change, Window, simulate_window
-from hrm_engine.drift.trends import leniency_levels
 from hrm_engine.drift.validity import pool_findings
-from hrm_engine.drift.window import Drift, follow
+from hrm_engine.drift.window import Drift
 from hrm_engine.ratings.periods import span
-from hrm_engine.simulate import PAPER_ITEMS
+from hrm_engine.simulate import PAPER_ITEMS, realistic
 
 USUAL = Window(raters=30)
 BLURRED = replace(USUAL, items=(replace(PAPER_ITEMS[0], d=2.0),))
+REAL = replace(USUAL, ratings=20, read_twice=0.8, wobble=0.07, items=realistic().items, design=realistic())
 DAILY = tuple(range(2, 16))
 
 
@@ -40,8 +41,10 @@ def shifting(window: Window, day: int = 8, raters: int = 4, size: float = 0.45) 
 
 CAUGHT = {
     "Shift of 0.45 on day 8": Scenario(shifting(USUAL), (8, 9, 10, 15), 75),
+    "The same, one rater alone": Scenario(shifting(USUAL, raters=1), (8, 9, 10, 15), 40),
     "The same, with wobble": Scenario(shifting(replace(USUAL, wobble=0.1)), (8, 9, 10, 15), 10),
     "The same, with d = 2": Scenario(shifting(BLURRED), (8, 9, 10, 15), 10),
+    "The same, five traits like real work, 20 essays a day": Scenario(shifting(REAL), (8, 9, 10, 15), 5),
     "Shift of 0.45 on day 2": Scenario(shifting(USUAL, day=2), (2, 3, 4, 15), 10),
     "d falls to 0.45 of itself on day 8": Scenario(
         replace(USUAL, changes=dict.fromkeys(range(4), Change(8, precision=0.45))), (8, 9, 10, 15), 10
@@ -53,6 +56,7 @@ FALSE = {
     "Examinees improve by 0.4 SD on day 8": Scenario(replace(USUAL, improvement=0.4), DAILY, 10),
     "d = 2": Scenario(BLURRED, DAILY, 6),
     "Six second reads a day": Scenario(replace(USUAL, ratings=30, read_twice=0.2), DAILY, 10),
+    "Five traits like real work": Scenario(REAL, (3, 6, 9, 12, 15), 4),
     "Daily batches differ, SD 0.4": Scenario(replace(USUAL, batches=0.4), DAILY, 6),
     "Teams of 3, one member shifts": Scenario(
         replace(USUAL, team_size=3, changes=dict.fromkeys(range(0, 30, 3), Change(8, shift=0.45))), DAILY, 6
@@ -66,7 +70,7 @@ FALSE = {
 
 def looks(window: Window, seed: int, days: tuple[int, ...]) -> list[Drift]:
     ratings = hrm_engine.read_ratings(simulate_window(window, seed))
-    return [follow(hrm_engine.fit(span(ratings, None, back=window.days - day))) for day in days]
+    return [hrm_engine.monitor(hrm_engine.fit(span(ratings, None, back=window.days - day))).drift for day in days]
 
 
 def flagged(scenario: Scenario, seeds: range) -> np.ndarray:
@@ -96,6 +100,30 @@ def false(scenario: Scenario, seeds: range) -> list[object]:
     return [ever.size, rate(ever)]
 
 
+def restless(window: Window, rng: np.random.Generator) -> Window:
+    """A window of 4 to 15 days in which nobody, or up to a third of the raters, change: by 0.2 to 0.6 classes either
+    way, each on a day of their own, and one in five only for a while."""
+    days, changes = int(rng.integers(4, 16)), {}
+    for rater in range(rng.binomial(window.raters, rng.choice([0, 0.05, 0.15, 0.33]))):
+        first = int(rng.integers(2, days + 1))
+        last = int(rng.integers(first, days + 1)) if rng.random() < 0.2 else days
+        changes[rater] = Change(first, last, shift=rng.uniform(0.2, 0.6) * rng.choice([-1, 1]))
+    return replace(window, days=days, changes=changes)
+
+
+def honest(scenario: Scenario, seeds: range) -> list[object]:
+    """A person's probability is that of their surest item. For each band: how many changed, and what was said."""
+    people = []
+    for seed in seeds:
+        window = restless(scenario.window, np.random.default_rng([seed, 1]))
+        (drift,) = looks(window, seed, (window.days,))
+        said = pd.concat(pd.Series(item.history.probability, drift.raters(name)) for name, item in drift.items.items())
+        people += [(one, int(rater[1:]) - 1 in window.changes) for rater, one in said.groupby(level=0).max().items()]
+    table = pd.DataFrame(people, columns=["said", "changed"])
+    bands = table.groupby(pd.cut(table["said"], BANDS), observed=False)
+    return [len(table), *(f"{one['changed'].sum()} of {len(one)}, said {one['said'].mean():.0%}" for _, one in bands)]
+
+
 def pool(scenario: Scenario, seeds: range) -> list[object]:
     runs = (looks(scenario.window, seed, scenario.looks) for seed in seeds)
     return [len(seeds), rate(np.array([any(len(pool_findings(drift)) for drift in run) for run in runs]))]
@@ -107,7 +135,7 @@ def coached(scenario: Scenario, seeds: range) -> list[object]:
     for seed in seeds:
         (drift,) = looks(scenario.window, seed, scenario.looks)
         ((name, item),) = drift.items.items()
-        levels = leniency_levels(item).widened(item.course.wobble)
+        levels = item.leniency.widened(item.history.course.wobble)
         before, after = levels[:, 5:7].mean(), levels[:, 7:].mean()
         picked = np.argsort(-np.abs(before.value))[:3]
         gain = np.abs(before.value) - np.abs(after.value)
@@ -131,7 +159,16 @@ COACHED = {
         replace(USUAL, wobble=0.1, changes=dict.fromkeys(range(3), Change(1, 7, shift=0.45))), (15,), 15
     ),
 }
+BANDS = (0.5, 0.8, 0.95, 0.99, 1)
+HONEST = {
+    "One item, tidy classes": Scenario(replace(USUAL, ratings=30, read_twice=0.8, wobble=0.07), (), 100),
+    "One item, eight raters": Scenario(replace(USUAL, raters=8, ratings=30, read_twice=0.8, wobble=0.07), (), 200),
+    "One item, four second reads a day": Scenario(replace(USUAL, raters=60, ratings=10, read_twice=0.4), (), 100),
+    "Five traits, continuous quality and halo": Scenario(replace(REAL, raters=60, ratings=10), (), 40),
+    "Ten traits, the same": Scenario(replace(REAL, raters=60, ratings=10, items=realistic(traits=10).items), (), 20),
+}
 TABLES = (
+    (honest, HONEST, ["Really changed", "People", *(f"{low:.0%} to {high:.0%}" for low, high in pairwise(BANDS))]),
     (caught, CAUGHT, ["Change", "Raters", "Flagged within three days", "Flagged on day 15"]),
     (false, FALSE, ["Steady raters", "Raters", "Ever flagged"]),
     (pool, POOL, ["Five validity papers a day", "Windows", "Pool drift found"]),

@@ -47,7 +47,7 @@ def all_raters(drift: Drift, item: str) -> None:
     shown = ranked[:MAPPED_RATERS]
     which = f" These are the {len(shown)} of {len(ranked):,} least steady." if shown != ranked else ""
     widgets.chart(
-        session.cached(charts.leniency_map, trends, drift.periods.labels, drift.step(item), shown),
+        session.cached(charts.leniency_map, trends, drift.periods.labels, drift.items[item].step, shown),
         key="drift",
         alt="Each rater's leniency in each period",
         how="Each cell compares a rater with colleagues at the same time. One cell is often luck: look for a row "
@@ -78,7 +78,7 @@ def _rater_charts(drift: Drift, item: str, rater: str) -> None:
     left, right = st.columns(2)
     with left:
         how = "**Leniency.** Zero is colleagues at the same time. Bars are 95% intervals."
-        figure = charts.leniency_over_time(rows, labels, drift.step(item), marks)
+        figure = charts.leniency_over_time(rows, labels, drift.items[item].step, marks)
         widgets.chart(figure, key="leniency_over_time", alt="The rater's leniency in each period", how=how)
     with right:
         if rows["d"].isna().all():
@@ -126,7 +126,7 @@ def _teams_over_time(drift: Drift, item: str, names: Sequence[str]) -> None:
         names = st.multiselect("Teams to draw", names, names[:CHARTED_TEAMS], max_selections=CHARTED_TEAMS)
     if names:
         widgets.chart(
-            charts.teams_over_time(trends[trends["team"].isin(names)], drift.periods.labels, drift.step(item)),
+            charts.teams_over_time(trends[trends["team"].isin(names)], drift.periods.labels, drift.items[item].step),
             key="teams_over_time",
             alt="Each team's leniency in each period",
             how="The mean leniency of a team's raters against the whole pool at the same time, with 95% intervals.",
@@ -144,7 +144,7 @@ def pool(drift: Drift, item: str) -> None:
         )
         return
     widgets.chart(
-        charts.leniency_over_time(rows, drift.periods.labels, drift.step(item)),
+        charts.leniency_over_time(rows, drift.periods.labels, drift.items[item].step),
         key="pool_over_time",
         alt="The pool's scores on validity papers, less the true scores, in each period",
         how="The whole pool's scores on validity papers. Zero is the true score. Bars are 95% intervals.",

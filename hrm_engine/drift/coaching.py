@@ -5,21 +5,64 @@ before, shrunk toward the pool. Being a posterior, that forecast does not depend
 """
 
 from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import logsumexp, softmax
+from scipy.special import softmax
 
-from hrm_engine.drift.changes import Series, Steps, ratio, wobble
-from hrm_engine.drift.detection import NOISE_SIZE, NOISE_WOBBLE_GUESS, STEP_SIZE, WOBBLE_GUESS
-from hrm_engine.drift.trends import MEAN_MISS, leniency_levels, noise_levels, spread_levels
+from hrm_engine.drift.detection import (
+    CHANGERS,
+    NOISE_SIZE,
+    NOISE_WOBBLE_GUESS,
+    STEP_SIZE,
+    WOBBLE_GUESS,
+    Hypotheses,
+    chances,
+)
+from hrm_engine.drift.series import Series, Steps, ratio, wobble
 from hrm_engine.drift.window import Drift
 from hrm_engine.model.fitting import Z95
 
+MEASURES = {"lenient": "leniency", "severe": "leniency", "low_precision": "gap"}
+MEASURES |= dict.fromkeys(["central_tendency", "extreme_scores", "range_restriction"], "spread")
 COLUMNS = ["item", "measure", "before", "expected", "after", "change", "change_low", "change_high", "verdict"]
+_NAMES = {"leniency": "leniency", "spread": "use of the scale's ends", "gap": "the average gap to colleagues"}
+_OUTCOMES = {"recovered": "Has recovered since", "better": "Better since, but still off", "worse": "Worse since"}
+_OUTCOMES["unclear"] = "No clear change since"
 POOL_SCALES = np.geomspace(0.05, 2, 14)  # of the raters' levels, as multiples of the size of a step
 LEVELS = np.linspace(-6, 6, 49)  # in standard errors about a rater's mean
-CHANGERS_GUESS, GUESS_WEIGHT = 0.1, 5  # the share of raters who have changed, and how many raters that guess is worth
+
+
+class SinceCoaching(NamedTuple):
+    verdict: str  # recovered, better, worse, unclear, or unknown where there is nothing to judge by yet
+    text: str
+
+
+def since_coaching(drift: Drift, rater: str, done: str, effect: str = "", item: str = "") -> SinceCoaching:
+    """How a rater has done since an action on `done`, an ISO date or a period's number, in one verdict and sentence.
+
+    `effect` and `item` are what the action was about. Without an item, it is the one with the widest gap.
+    They have recovered if they are surely better, and now within `drift_size` of the typical rater.
+    """
+    table = before_and_after(drift, rater, drift.periods.through(done))
+    table = table[table["item"] == item] if item else table
+    if effect in ("", "drift"):  # any measure may have moved
+        clear = table["verdict"] != "unclear"
+        table = table[clear if clear.any() else table["measure"] == "leniency"]
+    else:
+        table = table[table["measure"] == MEASURES.get(effect)]
+    if table.empty:
+        return SinceCoaching("unknown", "The ratings cannot yet show whether it helped.")
+    row = table.loc[table[["before", "after"]].abs().max(axis=1).idxmax()]
+    followed = drift.items[row["item"]]
+    usual = followed.mean_gap(np.zeros(())) if row["measure"] == "gap" else 0
+    near = abs(row["after"] - usual) < drift.settings.drift_size * followed.step / (2 if usual else 1)
+    verdict = "recovered" if row["verdict"] == "better" and near else row["verdict"]
+    before, after = (f"{row[name]:{'' if usual else '+'}.2f}".replace("-", "−") for name in ("before", "after"))
+    figures = f"{_NAMES[row['measure']]} went from {before} to {after} points"
+    return SinceCoaching(verdict, f"{_OUTCOMES[verdict]}: {figures}.")
 
 
 def before_and_after(drift: Drift, rater: str, end: int) -> pd.DataFrame:
@@ -30,25 +73,20 @@ def before_and_after(drift: Drift, rater: str, end: int) -> pd.DataFrame:
     """
     rows = []
     for name, item in drift.items.items():
-        units, step, scale = np.flatnonzero(drift.raters(name) == rater), drift.step(name), item.course.scale
+        units, scale = np.flatnonzero(drift.raters(name) == rater), item.history.course.scale
         if not len(units) or not 0 < end < len(drift.periods):
             continue
         size, guess = STEP_SIZE * scale, WOBBLE_GUESS * scale
         found = {
-            "leniency": _compare(leniency_levels(item), units[0], end, size, guess),
-            "spread": _compare(spread_levels(item), units[0], end, size, guess),
-            "gap": _compare(noise_levels(item), units[0], end, NOISE_SIZE, NOISE_WOBBLE_GUESS),
+            "leniency": _compare(item.leniency, units[0], end, size, guess),
+            "spread": _compare(item.spread, units[0], end, size, guess),
+            "gap": _compare(item.noise, units[0], end, NOISE_SIZE, NOISE_WOBBLE_GUESS),
         }
         for measure, numbers in found.items():
             if numbers is not None:
-                rows.append((name, measure, *_row(measure, numbers, _to_points(measure, step, scale))))
+                to_points = item.mean_gap if measure == "gap" else partial(np.multiply, item.step)
+                rows.append((name, measure, *_row(measure, numbers, to_points)))
     return pd.DataFrame(rows, columns=COLUMNS)
-
-
-def _to_points(measure: str, step: float, scale: float) -> Callable[[np.ndarray], np.ndarray]:
-    if measure == "gap":
-        return lambda level: step * MEAN_MISS * scale * np.maximum(1 + level, 0) ** 1.5
-    return lambda level: step * level
 
 
 def _row(measure: str, numbers: np.ndarray, to_points: Callable[[np.ndarray], np.ndarray]) -> tuple:
@@ -67,7 +105,8 @@ def _compare(series: Series, unit: int, end: int, size: float, guess: float) -> 
     if not (earlier.weight[unit].any() and after.weight):
         return None
     steps = Steps(earlier, size)
-    chance, own = _step_chances(steps)[unit], earlier[unit]
+    stepped = Hypotheses(steps.log_factor, CHANGERS * steps.prior)
+    chance, own = chances([stepped], [np.arange(len(series.value))], stepped)[0][unit], earlier[unit]
     level, variance = _shrunk(earlier.mean(), unit, size)
     # A step from period k leaves the present level beyond the mean by the share of the weight that came before k.
     lead = (own.weight.cumsum() - own.weight) / own.weight.sum()
@@ -76,18 +115,6 @@ def _compare(series: Series, unit: int, end: int, size: float, guess: float) -> 
     variance += chance @ (moves**2 + lead**2 / step.weight) - move**2
     looked = own[chance.argmax() if chance.sum() > 0.5 else 0 :].mean().value
     return np.array([looked, level + move, after.value, np.sqrt(variance + 1 / after.weight)])
-
-
-def _step_chances(steps: Steps) -> np.ndarray:
-    """P(a step from each period), with the share of raters who change learnt from the pool by EM."""
-    places = np.count_nonzero(steps.difference.weight, axis=1)
-    factor = steps.log_factor - np.log(places.clip(min=1))[:, None]
-    share = CHANGERS_GUESS
-    for _ in range(20):
-        odds = factor + np.log(share / (1 - share))
-        chance = np.exp(odds - np.logaddexp(0, logsumexp(odds, axis=1, keepdims=True)))
-        share = (chance.sum() + GUESS_WEIGHT * CHANGERS_GUESS) / (np.count_nonzero(places) + GUESS_WEIGHT)
-    return chance
 
 
 def _shrunk(means: Series, unit: int, size: float) -> tuple[float, float]:

@@ -1,62 +1,42 @@
-"""The probability that a rater has changed, and how: by a step, a slide, swings, or a fall in precision."""
+"""The probability that a rater has changed, and how: by a step, a slide, swings, a spell that is over, or in noise.
 
+Each way and time of changing is a hypothesis with a Bayes factor. How common each is, is learnt from the rater's
+colleagues, so the posterior suits a steady pool and a restless one alike. benchmarks/drift.py checks that it is true.
+"""
+
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import logsumexp
 
-from hrm_engine.drift.changes import (
-    Series,
-    Steps,
-    change_log_factor,
-    ratio,
-    return_log_factor,
-    slide,
-    swings_log_factor,
-    wobble,
-)
+from hrm_engine.drift.series import Series, Steps, change_log_factor, ratio, slide, spells, swings_log_factor, wobble
 
-# Prior odds against no change, for a whole window. They are tuned to the rate of false flags: see benchmarks/drift.py.
-STEP_ODDS = 3.3
-SLIDE_ODDS = 0.3
-SWING_ODDS = 0.7
-RETURN_ODDS = 0.5
-NOISE_ODDS = 0.1
-CASELOAD_ODDS = 0.25
-BRIEF = (0.05, 0.3, 1.0)  # a step's share of its odds with 1, 2 or more periods on its shorter side: days differ
-USUAL_PERIODS = 15  # a shorter window may yet grow to this, so it does not spend the odds faster
+# The prior. It states what is expected before any rating is seen; the pool's own ratings soon outweigh it.
+CHANGERS = 0.2  # the share of raters whose leniency changes in a window
+NOISE_CHANGERS = 0.05  # and whose precision does
+PRIOR_RATERS = 10  # how many colleagues those two guesses are worth
+PATTERN_SHARES = np.array([0.6, 0.1, 0.2, 0.1])  # of a step, a slide, swings and a spell
+CASELOAD_ODDS = 0.25  # that the responses which a rater is handed get better or worse
+STEP_SIZE = 0.75  # the SD of a step, in SDs of a checked residual: about half a point
+NOISE_SIZE = 0.25  # the same for the cube root of the residual variance: about a doubling
+WOBBLE_GUESS, NOISE_WOBBLE_GUESS = 0.2 * STEP_SIZE, 0.12 * NOISE_SIZE  # an ordinary day's ups and downs
+ROUNDS = 12
 
-STEP_SIZE = 0.75  # the prior SD of a change in leniency, in SDs of a checked residual
-STEP_ERRORS = (4, 10)  # its floor, in standard errors of one period
-WOBBLE_GUESS = 0.15  # in SDs of a checked residual
-WOBBLE_MARGIN = 1.75  # the wobble is only estimated, and a mood may last longer than a day
-NOISE_SIZE = 0.25
-NOISE_WOBBLE_GUESS = 0.03
-
-STEP, SLIDE, SWINGS, NOISIER = range(4)
-
-
-@dataclass(frozen=True, eq=False)
-class Verdict:
-    """By unit: whether something changed, and by an estimated amount that matters."""
-
-    probability: np.ndarray
-    pattern: np.ndarray  # STEP, SLIDE, SWINGS or NOISIER
-    since: np.ndarray  # the first period after the likeliest step
-    moved: np.ndarray  # (2, units, periods): the expected change in leniency and in noise, about each unit's mean
+STEP, SLIDE, SWINGS, SPELL = range(4)
 
 
 @dataclass(frozen=True, eq=False)
 class Course:
-    """One item's raters against the pool, each about their own usual level. Shapes are (units, periods)."""
+    """Raters against the pool, each about their own usual level. Shapes are (raters, periods)."""
 
     leniency: Series  # from ratings that a colleague or a true score checks
     unchecked: Series  # leniency from the rest, which a change of caseload also moves
     noise: Series
     scale: float  # the SD of a checked residual
-    least: float  # the smallest change in leniency that matters
-    steady: np.ndarray  # the units that the wobble is learnt from
+    steady: np.ndarray  # the raters that the wobble is learnt from
 
     @cached_property
     def wobble(self) -> float:
@@ -66,93 +46,143 @@ class Course:
     def steps(self) -> Steps:
         return self._steps(self.leniency)
 
+    @cached_property
+    def noise_steps(self) -> Steps:
+        return Steps(self.noise.widened(wobble(self.noise, NOISE_WOBBLE_GUESS)), NOISE_SIZE)
+
+    @cached_property
+    def spells(self) -> tuple[np.ndarray, np.ndarray]:
+        return spells(self.steps.series, self.steps.size)
+
     def _steps(self, series: Series) -> Steps:
-        return Steps(series.widened(WOBBLE_MARGIN * self.wobble), self._size)
+        return Steps(series.widened(self.wobble), STEP_SIZE * self.scale)
 
-    @cached_property
-    def _size(self) -> np.ndarray:
-        """With few second reads, luck alone passes the least size. A wider prior then asks for more evidence."""
-        error = np.sqrt(ratio(self.leniency.remaining()[:, :1], self.leniency.weight.sum(axis=1, keepdims=True)))
-        return np.maximum(STEP_SIZE * self.scale, error * np.clip(6 * error / self.least, *STEP_ERRORS))
-
-    @cached_property
-    def _hazard(self) -> np.ndarray:
-        """Each period's share of the odds of a step."""
-        return 1 / (np.maximum(self.leniency.remaining()[:, :1], USUAL_PERIODS) - 1)
-
-    def _step_factor(self) -> np.ndarray:
-        """Log Bayes factors of steps. Unchecked ratings count only as far as no change of caseload explains them."""
+    def _step_factors(self) -> np.ndarray:
+        """Unchecked ratings count only as far as no change of caseload explains them."""
         checked = self.leniency
         batches = max(wobble(self.unchecked[self.steady], WOBBLE_GUESS * self.scale) - self.wobble, 0)
         unchecked = self.unchecked.widened(batches).where(checked.weight > 0)
         weight = ratio(checked.weight * unchecked.weight, checked.weight + unchecked.weight)
         unchecked = unchecked.shifted(Series(checked.value - unchecked.value, weight).mean().value[:, None])
-        caseload = self._steps(unchecked).log_factor + np.log(CASELOAD_ODDS * self._hazard)
-        odds, both = logsumexp(caseload, axis=1, keepdims=True), self._steps(checked.joined(unchecked))
+        caseload = self._steps(unchecked)
+        odds = np.log(CASELOAD_ODDS) + logsumexp(caseload.log_factor, b=caseload.prior, axis=1, keepdims=True)
+        both = self._steps(checked.joined(unchecked))
         return np.logaddexp(both.log_factor, odds + self.steps.log_factor) - np.logaddexp(0, odds)
 
-    def _leniency_chances(self, items: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The chance of each pattern at the least size or more, the likeliest step, and the expected path."""
-        steps, series, share = self.steps, self.steps.series, self._hazard / items[:, None]
-        line, place = slide(series)
-        after = series.remaining()
-        brief = np.take(BRIEF, np.minimum(after, after[:, :1] - after) - 1, mode="clip")
-        step = self._step_factor() + np.log(STEP_ODDS * share * brief)
-        sliding = np.where(line.weight > 0, change_log_factor(line, 2 * self._size[:, 0]), -np.inf)
-        swings = swings_log_factor(series, steps.size)
-        odds = [logsumexp(step, axis=1), sliding + np.log(SLIDE_ODDS / items), swings + np.log(SWING_ODDS / items)]
-        changed = logsumexp(odds, axis=0)
-        back = _returned(steps, changed, RETURN_ODDS * share * self._hazard)
-        total = np.logaddexp(0, np.logaddexp(changed, back))
-        step, (sliding, swings, back) = np.exp(step - total[:, None]), np.exp(np.array([*odds[1:], back]) - total)
-        # A slide has the size of the step that it looks like.
-        enough = (np.abs(steps.difference.value) >= self.least) * step
-        large = [
-            enough.sum(axis=1),
-            sliding * ratio(enough.sum(axis=1), step.sum(axis=1)),
-            swings * (swing_size(series) >= self.least),
-        ]
-        own = series.shifted(-series.mean().value[:, None]).value
-        path = _expected_path(steps, step) + (sliding * line.value)[:, None] * place + (swings + back)[:, None] * own
-        return np.array(large), step.argmax(axis=1), path
+    @cached_property
+    def moves(self) -> "Hypotheses":
+        """About leniency: a step from each period, then a slide, swings and a spell."""
+        series, size = self.steps.series, self.steps.size
+        line = slide(series)[0]
+        sliding = np.where(line.weight > 0, change_log_factor(line, 2 * size), -np.inf)  # looks like a step of `size`
+        factors = np.c_[self._step_factors(), sliding, swings_log_factor(series, size), self.spells[0]]
+        rest = np.outer(line.weight > 0, PATTERN_SHARES[SLIDE:])
+        return Hypotheses(factors, CHANGERS * np.c_[PATTERN_SHARES[STEP] * self.steps.prior, rest])
 
-    def _noise_chances(self, least: np.ndarray, items: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The same for a rise in noise."""
-        steps = Steps(self.noise.widened(wobble(self.noise, NOISE_WOBBLE_GUESS)), NOISE_SIZE)
-        prior = NOISE_ODDS * self._hazard / items[:, None]
-        step = steps.log_factor + np.log(prior)
-        changed = logsumexp(step, axis=1)
-        total = np.logaddexp(0, np.logaddexp(changed, _returned(steps, changed, prior * self._hazard)))
-        step = np.exp(step - total[:, None])
-        large = step * (steps.difference.value >= least[:, None])
-        return large.sum(axis=1), large.argmax(axis=1), _expected_path(steps, step)
-
-    def verdict(self, least_noise: np.ndarray, items: np.ndarray) -> Verdict:
-        """`items` counts each rater's items, which share the odds: the rate of false flags is per person."""
-        chances, since, path = self._leniency_chances(items)
-        noisier, noisier_since, noise_path = self._noise_chances(least_noise, items)
-        leniency = chances.sum(axis=0)
-        # Noisier scores make any day look lenient or severe, so noise is named wherever it is likely.
-        pattern = np.where(noisier > np.minimum(leniency, 0.9), NOISIER, chances.argmax(axis=0))
-        since = np.where(pattern == NOISIER, noisier_since, since)
-        return Verdict(np.maximum(leniency, noisier).clip(max=1), pattern, since, np.array([path, noise_path]))
+    @cached_property
+    def noises(self) -> "Hypotheses":
+        """About noise: a step from each period."""
+        return Hypotheses(self.noise_steps.log_factor, NOISE_CHANGERS * self.noise_steps.prior)
 
 
-def swing_size(series: Series) -> np.ndarray:
-    """The SD of each unit's level from period to period, less sampling error."""
-    return np.sqrt(ratio(series.misfit().clip(min=0), series.weight.sum(axis=1)))
+class Hypotheses(NamedTuple):
+    """Ways of changing that exclude each other. Shapes are (raters, hypotheses)."""
+
+    log_factor: np.ndarray  # against no change
+    prior: np.ndarray  # the probability of each; 0 where the ratings could not show it
 
 
-def _returned(steps: Steps, changed: np.ndarray, prior: np.ndarray) -> np.ndarray:
-    """Log odds of a change that is over. They can only take a flag away, so unlikely units are spared the work."""
-    odds, likely = np.full(len(changed), -np.inf), changed > 0
-    if likely.any():
-        odds[likely] = return_log_factor(
-            steps.series[likely], np.broadcast_to(steps.size, prior.shape)[likely]
-        ) + np.log(prior[likely, 0])
-    return odds
+def chances(items: Sequence[Hypotheses], people: Sequence[np.ndarray], together: Hypotheses) -> list[np.ndarray]:
+    """The posterior probability of each hypothesis, for each item's raters, whose codes are in `people`.
+
+    A person changes on all their items (`together`, a row per person) or, as likely, on any one of them. So looking at
+    ten traits raises no more alarms than looking at one, and a change that they share is seen sooner.
+    """
+    count = len(together.prior)
+    person = np.concatenate([np.arange(count), *people])
+    alone = np.arange(len(person)) >= count
+    log_factor, prior = (np.concatenate(parts) for parts in zip(together, *items, strict=True))
+    followed = prior.sum(axis=1) > 0
+    part = np.where(alone, ratio(followed, np.bincount(person, followed & alone)[person]), followed)[:, None]
+    prior = prior * part / 2
+    top = np.zeros(count)
+    np.maximum.at(top, person, log_factor.max(axis=1))
+    factor, none = np.exp(log_factor - top[person, None]), np.exp(-top)
+    unchanged = PRIOR_RATERS * (1 - np.bincount(person, prior.sum(axis=1)))
+    counted = np.bincount(person, followed) > 0
+
+    posterior, steady = np.zeros_like(prior), np.zeros(count)
+    for _ in range(ROUNDS):
+        seen = _among_colleagues(posterior, person, alone, prior, part)
+        odds = (PRIOR_RATERS * prior + seen) / (unchanged + steady.sum() - steady)[person, None]
+        total = none + np.bincount(person, (odds * factor).sum(axis=1))
+        posterior, steady = odds * factor / total[person, None], counted * none / total
+
+    with np.errstate(divide="ignore"):
+        own = np.log(odds[count:]) + log_factor[count:]
+    own = np.exp(own - np.logaddexp(0, logsumexp(own, axis=1, keepdims=True)))
+    shared = posterior[person[count:]]
+    return np.split(shared + (1 - shared.sum(axis=1, keepdims=True)) * own, np.cumsum(list(map(len, people)))[:-1])
 
 
-def _expected_path(steps: Steps, chance: np.ndarray) -> np.ndarray:
-    path = (chance * steps.posterior.value).cumsum(axis=1)
-    return path - Series(path, steps.series.weight).mean().value[:, None]
+def _among_colleagues(
+    posterior: np.ndarray, person: np.ndarray, alone: np.ndarray, prior: np.ndarray, part: np.ndarray
+) -> np.ndarray:
+    """How many other people are thought to have changed in each way.
+
+    Raters often change together, as after a weekend or a briefing, and as often not. So half of a colleague's change
+    counts for the same way and period, and half for any.
+    """
+    seen = np.empty_like(posterior)
+    for rows in (alone, ~alone):
+        own = np.zeros((person.max() + 1, posterior.shape[1]))
+        np.add.at(own, person[rows], posterior[rows])
+        seen[rows] = (own.sum(axis=0) - own).clip(min=0)[person[rows]]
+    anyhow = seen.sum(axis=1, keepdims=True) * ratio(prior, prior.sum(axis=1, keepdims=True))
+    return part * (seen * (prior > 0) + anyhow) / 2
+
+
+@dataclass(frozen=True, eq=False)
+class History:
+    """What has happened to each of an item's raters. Paths have the shape (raters, periods), about each one's mean."""
+
+    course: Course
+    moves: np.ndarray  # the posterior of `course.moves`
+    noises: np.ndarray  # and of `course.noises`
+    least: float  # the smallest change in leniency that matters
+    least_noise: np.ndarray  # by rater: the same for noise
+
+    @cached_property
+    def moved(self) -> np.ndarray:
+        """The probability of a change in leniency; 0 where its estimated size does not matter."""
+        steps = self.course.steps
+        line = slide(steps.series)[0].value / 2  # between the window's halves
+        spell = steps.series.contrast(self.course.spells[1]).value
+        sizes = np.abs(np.c_[steps.difference.value, line, steps.series.scatter(), spell])
+        return _if_large(self.moves, sizes, self.least)
+
+    @cached_property
+    def pattern(self) -> np.ndarray:
+        return np.c_[self.moves[:, :-3].sum(axis=1), self.moves[:, -3:]].argmax(axis=1)
+
+    def noise_moved(self, way: int) -> np.ndarray:
+        """The same for a rise (1) or a fall (-1) in noise."""
+        sizes = way * self.course.noise_steps.difference.value
+        return _if_large(self.noises * (sizes > 0), sizes, self.least_noise)
+
+    @cached_property
+    def probability(self) -> np.ndarray:
+        return np.maximum(self.moved, self.noise_moved(1))
+
+    def expected_paths(self) -> np.ndarray:
+        """Of leniency and of noise."""
+        steps, (sliding, swings, spell) = self.course.steps, self.moves[:, -3:].T
+        line, place = slide(steps.series)
+        path = steps.expected_path(self.moves[:, :-3]) + (sliding * line.value)[:, None] * place
+        path += (swings + spell)[:, None] * steps.series.centred().value
+        return np.array([path, self.course.noise_steps.expected_path(self.noises)])
+
+
+def _if_large(chance: np.ndarray, sizes: np.ndarray, least: float | np.ndarray) -> np.ndarray:
+    total = chance.sum(axis=1)
+    return total.clip(max=1) * ((chance * sizes).sum(axis=1) >= least * total)

@@ -1,4 +1,4 @@
-"""The `drift` flag, in words."""
+"""Each rater's change in words: where they were, where they are now, and what to do."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -6,91 +6,148 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from hrm_engine.drift.changes import Series, slide
-from hrm_engine.drift.detection import NOISIER, SLIDE, SWINGS, swing_size
-from hrm_engine.drift.trends import MEAN_MISS, leniency_levels
-from hrm_engine.drift.window import Drift
+from hrm_engine.drift.detection import SLIDE, SPELL, STEP, SWINGS
+from hrm_engine.drift.series import Series, slide
+from hrm_engine.drift.window import Drift, ItemDrift
+from hrm_engine.ratings.periods import Periods
 
-COLUMNS = {"item": "str", "rater": "str", "effect": "str", "probability": float, "points": float, "share": float}
-COLUMNS |= {"n": int, "advice": "str", "pattern": "str", "since": "str"}
-EARLY = 0.98  # the odds lean toward a change, to catch it soon, so below this the advice is cautious
+EARLY = 0.95  # a change that is less sure than this is called an early sign
+OVER = ("spell", "steadier")  # patterns that raise no flag
+_CLOSER = "They are closer, but not there yet. Backread their earlier work first, and go over the anchor papers again."
+_ACTIONS = {
+    "off": "Ask what changed, backread their recent work, and go over the anchor papers.",
+    "swung": "Backread their recent work first, then their earlier work, and go over the anchor papers.",
+    "recovered": "Backread their earlier work, not their recent work.",
+    "level": "Nothing needs rescoring. Look again in a few days to see whether it goes on.",
+}
 
 
-class ChangeText(NamedTuple):
+class Story(NamedTuple):
+    """`before`, `now` and `points` are in points; `off` is by period, in points too."""
+
     pattern: str
+    since: str
+    state: str
+    outdated: str
+    direction: str
+    before: float
+    now: float
     points: float
-    periods: slice  # those in which the scores are off
-    advice: str
+    seen: str
+    action: str
+    off: np.ndarray
+
+
+_NUMBERS = {"probability": float, "points": float, "share": float, "n": int, "before": float, "now": float}
+COLUMNS = ["item", "rater", "effect", "probability", "points", "share", "n", "seen", "action", "caveat"]
+COLUMNS += ["pattern", "since", "state", "outdated", "direction", "before", "now"]
+
+
+def changes(drift: Drift) -> pd.DataFrame:
+    """A row per item and rater who has surely changed.
+
+    | Column | Meaning |
+    | --- | --- |
+    | pattern | rose, fell, swings or noisier; or one of `OVER`: a bad spell that has ended, or steadier |
+    | state | off; swung (off the other way); unsteady; recovered; or level (near the typical rater throughout) |
+    | before, now | leniency; for noisier and steadier, the average gap to colleagues |
+    | points | how far off they are now or, once recovered, how far off they were |
+    | direction | high or low, in the same sense; empty where their scores err both ways |
+    | outdated | the effect that the whole window may show, but that is not true of them now |
+    | since | the label of the period in which the present level began, where there is one |
+    """
+    rows = [row for item in drift.items for row in _item_changes(drift, item)]
+    return pd.DataFrame(rows, columns=COLUMNS).astype(dict.fromkeys(COLUMNS, "str") | _NUMBERS)
 
 
 def drift_flags(drift: Drift) -> pd.DataFrame:
-    """The columns of `Review.flags`, then `pattern` (rose, fell, swings or noisier) and `since`, a period's label.
-
-    `points` is the size of the change. `share` is of all the rater's scores, though it affects only some periods.
-    """
-    rows = [row for item in drift.items for row in _item_flags(drift, item)]
-    return pd.DataFrame(rows, columns=list(COLUMNS)).astype(COLUMNS)
+    """The `changes` that are flags."""
+    table = changes(drift)
+    return table[~table["pattern"].isin(OVER)].reset_index(drop=True)
 
 
-def _item_flags(drift: Drift, name: str) -> Iterator[tuple]:
-    item, step, raters, labels = drift.items[name], drift.step(name), drift.raters(name), drift.periods.labels
-    verdict, counts = item.verdict, item.residuals.counts.sum(axis=0)
-    levels = leniency_levels(item)
-    for unit in np.flatnonzero(verdict.probability >= drift.settings.flag_probability):
-        since, pattern = verdict.since[unit], verdict.pattern[unit]
-        own = Series(levels.value[[unit]] * step, levels.weight[[unit]] / step**2)
-        if pattern == NOISIER:
-            usual_gap = step * MEAN_MISS * np.sqrt(item.residuals.usual_variance[unit])
-            change = _noisier(item.course.noise[unit], usual_gap, since, labels[since])
-        elif pattern == SWINGS:
-            change = _swings(own, drift.periods.unit)
-        elif pattern == SLIDE:
-            change = _moved(*_ends(own), len(labels) // 2, "Bit by bit")
+def _item_changes(drift: Drift, name: str) -> Iterator[dict[str, object]]:
+    item, periods, sure = drift.items[name], drift.periods, drift.settings.required_probability
+    history, counts, raters = item.history, item.residuals.counts.sum(axis=0), drift.raters(name)
+    noisier, steadier = history.noise_moved(1), history.noise_moved(-1)
+    for unit in np.flatnonzero(np.maximum(history.probability, steadier) >= sure).tolist():
+        # Noisier scores make any day look lenient or severe, so noise is named wherever it is nearly as likely.
+        if noisier[unit] >= max(sure, min(history.moved[unit], EARLY)) or history.moved[unit] < sure:
+            probability, story = max(noisier[unit], steadier[unit]), _noise_story(item, unit, periods)
         else:
-            change = _moved(*_before_and_after(own[0], since), since, f"Since {labels[since]}")
-        n = counts[unit].sum()
-        share = min(change.points / step, 1) * counts[unit, change.periods].sum() / n
-        probability = verdict.probability[unit]
-        advice = change.advice + " This is an early sign, which may yet pass." * int(probability < EARLY)
-        flag = (name, raters[unit], "drift", probability, change.points, share, n, advice)
-        yield *flag, change.pattern, "" if pattern in (SLIDE, SWINGS) else labels[since]
+            probability, story = history.moved[unit], _leniency_story(item, unit, periods)
+        if story.pattern in OVER and story.state != "recovered":
+            continue
+        n, caveat = counts[unit].sum(), ""
+        if story.since == periods.labels[-1]:
+            caveat = f"This rests on one {periods.unit}, and may yet pass."
+        elif probability < EARLY:
+            caveat = "This is an early sign, which may yet pass."
+        share = np.minimum(story.off / item.step, 1) @ counts[unit] / n
+        flag = {"item": name, "rater": raters[unit], "effect": "drift", "probability": probability, "share": share}
+        yield story._asdict() | flag | {"n": n, "caveat": caveat}
 
 
-def _before_and_after(series: Series, since: int) -> tuple[float, float]:
-    return float(series[:since].mean().value), float(series[since:].mean().value)
-
-
-def _ends(series: Series) -> tuple[float, float]:
-    """Where one rater's straight line starts and ends."""
-    line, place = slide(series)
-    first, last = (series.mean().value + line.value * place[series.weight > 0])[[0, -1]]
-    return first, last
-
-
-def _moved(before: float, after: float, since: int, when: str) -> ChangeText:
-    pattern, way = ("rose", "higher") if after > before else ("fell", "lower")
-    size, figures = abs(after - before), f"({before:+.2f} against colleagues then, {after:+.2f} now)".replace("-", "−")
-    seen = f"{when}, scores {size:.2f} points {way} than before"
-    if abs(after) < abs(before):
-        advice = f"{seen}, which is closer to colleagues {figures}. Backread their earlier work, not their recent work."
-        return ChangeText(pattern, size, slice(since), advice)
-    advice = f"{seen} {figures}. Ask what changed, backread their recent work, and go over the anchor papers."
-    return ChangeText(pattern, size, slice(since, None), advice)
-
-
-def _swings(series: Series, unit: str) -> ChangeText:
-    seen = series.value[series.weight > 0]
-    advice = (
-        f"Swings from {unit} to {unit}, between {seen.min():+.2f} and {seen.max():+.2f} points against colleagues. "
-        "Have them start each session with the anchor papers."
+def _leniency_story(item: ItemDrift, unit: int, periods: Periods) -> Story:
+    history, labels, least = item.history, periods.labels, item.history.least * item.step
+    own, period = item.leniency[[unit]].scaled(item.step), np.arange(len(periods))
+    present, pattern = own.weight[0] > 0, history.pattern[unit]
+    if pattern == SWINGS:
+        return _swings(own, periods.unit)
+    if pattern == SLIDE:
+        line, place = slide(own)
+        path = (own.mean().value + line.value * place)[0]
+        before, since, when = path[present][0], "", ", bit by bit"
+    else:
+        step = history.moves[unit, : len(periods)].argmax()
+        earlier = period < step if pattern == STEP else history.course.spells[1][unit]
+        before = own.where(earlier).mean().value[0]
+        path = np.where(earlier, before, own.where(~earlier).mean().value[0])
+        since = labels[period[present & (period > period[earlier][-1])][0]]
+        when = f", starting {since}" + (f", after a spell from {labels[earlier.argmax()]}" if pattern == SPELL else "")
+    now = path[present][-1]
+    was_off, is_off = abs(before) >= least, abs(now) >= least
+    state = ("swung" if was_off and before * now < 0 else "off") if is_off else "recovered" if was_off else "level"
+    off = before if state == "recovered" else now
+    return Story(
+        pattern="spell" if pattern == SPELL else "rose" if now > before else "fell",
+        since=since,
+        state=state,
+        outdated=("lenient" if before > 0 else "severe") if state in ("recovered", "swung") else "",
+        direction="high" if off > 0 else "low",
+        before=before,
+        now=now,
+        points=abs(off),
+        seen=f"Went from {_beside(before, 'points')} the typical rater to {_beside(now)}{when}.",
+        action=_CLOSER if state == "off" and abs(now) < abs(before) else _ACTIONS[state],
+        off=np.abs(path),
     )
-    return ChangeText("swings", swing_size(series)[0], slice(None), advice.replace("-", "−"))
 
 
-def _noisier(noise: Series, usual_gap: float, since: int, label: str) -> ChangeText:
-    before, after = (usual_gap * (1 + level) ** 1.5 for level in _before_and_after(noise, since))
-    advice = (
-        f"Since {label}, agrees less with colleagues: the average gap grew from about {before:.2f} to {after:.2f} "
-        "points, in both directions. Ask about pace and workload, and backread their recent work."
-    )
-    return ChangeText("noisier", after - before, slice(since, None), advice)
+def _swings(own: Series, unit: str) -> Story:
+    levels = own.value[own.weight > 0]
+    reach = f"{_beside(levels.max(), 'points')} the typical rater and {_beside(levels.min())}"
+    seen = f"Swung from {unit} to {unit}, between {reach}."
+    action = "Have them start each session with the anchor papers, and backread their recent work."
+    off = np.hypot(own.scatter(), own.mean().value).repeat(own.value.size)
+    return Story("swings", "", "unsteady", "", "", levels[:-1].mean(), levels[-1], off[0], seen, action, off)
+
+
+def _noise_story(item: ItemDrift, unit: int, periods: Periods) -> Story:
+    start, noise = item.history.noises[unit].argmax(), item.noise[unit]
+    levels, since = np.array([noise[:start].mean().value, noise[start:].mean().value]), periods.labels[start]
+    before, now = item.mean_gap(levels)
+    gaps = f"with colleagues from {since}: the average gap went from about {before:.2f} to {now:.2f} points."
+    size, later = abs(now - before), np.arange(len(periods)) >= start
+    if now > before:
+        action = "Ask about pace and workload, and backread their recent work."
+        return Story(
+            "noisier", since, "unsteady", "", "", before, now, size, f"Agreed less {gaps}", action, size * later
+        )
+    was_off, is_off = levels >= item.history.least_noise[unit]
+    state, seen = "recovered" if was_off and not is_off else "level", f"Agreed better {gaps}"
+    return Story("steadier", since, state, "low_precision", "", before, now, size, seen, _ACTIONS[state], size * ~later)
+
+
+def _beside(points: float, unit: str = "") -> str:
+    return " ".join(filter(None, [f"{abs(points):.2f}", unit, "above" if points >= 0 else "below"]))

@@ -1,31 +1,37 @@
-"""One item's raters against the same period's pool."""
+"""One item's raters against the same period's pool, and all of a person's items as one."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
-from hrm_engine.drift.changes import Series, ratio
-from hrm_engine.drift.detection import Course, Verdict
+from hrm_engine.drift.detection import Course, History, chances
 from hrm_engine.drift.residuals import SHARED, SINGLE, VALIDITY, Residuals, score_moments, score_probabilities
+from hrm_engine.drift.series import Series, ratio
 from hrm_engine.model.estimates import ItemEstimates
 from hrm_engine.settings import Settings
 
 SMALLEST_POOL = 3  # of two who move apart, either may have moved
 ONE_PARTNER = 0.8  # the same holds for a rater with more than this share of second reads from one colleague
-HUBER = 1.5
-CHANGED = 0.95  # above this at the first look, a rater's ups and downs are not taken for the pool's wobble
+HUBER = 1.5  # the usual bend of a robust mean, in standard errors
 
 
 @dataclass(frozen=True, eq=False)
-class ItemDrift:
+class ItemPool:
     estimates: ItemEstimates
     residuals: Residuals
     settings: Settings
-    items: np.ndarray  # by unit: how many items that rater scores
+
+    @cached_property
+    def people(self) -> np.ndarray:
+        """Each unit's rater code."""
+        return self.estimates.humans.panel.units["rater"].to_numpy()
 
     @cached_property
     def group(self) -> np.ndarray:
+        """Each unit's connected group."""
         return self.estimates.humans.panel.units["group"].to_numpy()
 
     @cached_property
@@ -49,12 +55,15 @@ class ItemDrift:
             weight = own.weight * HUBER / (np.abs(own.value - centre) * np.sqrt(own.weight)).clip(min=HUBER)
         return series.shifted(-centre).where(sums(series.weight > 0) >= SMALLEST_POOL)
 
-    def _course(self, moved: np.ndarray, steady: np.ndarray) -> Course:
-        """A colleague's change shows, reversed, in the residuals of whoever reads with them: take that out."""
+    def course(self, first: History | None) -> Course:
+        """A colleague's change shows, reversed, in the residuals of whoever reads with them. Given a `first` look at
+        who has changed, take that out."""
         residuals = self.residuals
         counts, checked = residuals.counts[SHARED:], residuals.kind != SINGLE
         shared, noise = residuals.leniency[SHARED], residuals.noise
-        if moved.any():
+        moved, steady = np.zeros((2, *residuals.shape)), self.comparable
+        if first:
+            moved, steady = first.expected_paths(), first.moved < 0.5
             reliability = np.clip(residuals.quality[residuals.kind == SHARED].var() if counts[0].any() else 0, 0, 1)
             shared = shared.shifted(reliability * residuals.among_partners(moved[0]))
             noise = noise.shifted(
@@ -63,27 +72,71 @@ class ItemDrift:
         validity, single = (self.against_pool(residuals.leniency[kind], moved[0]) for kind in (VALIDITY, SINGLE))
         scale = float(np.sqrt(residuals.variance[checked].mean())) if checked.any() else 1.0
         leniency = self.against_pool(shared, moved[0]).joined(validity)
-        return Course(leniency, single, self.against_pool(noise, moved[1]), scale, self.settings.drift_size, steady)
+        return Course(leniency, single, self.against_pool(noise, moved[1]), scale, steady)
 
     def scatter(self, log_d_change: float) -> np.ndarray:
         """The variance of each unit's scores within a class, were their d different."""
         return score_moments(score_probabilities(self.estimates.humans, log_d_change))[1] @ self.estimates.sizes
 
-    def judge(self, course: Course) -> Verdict:
+    @cached_property
+    def least_noise(self) -> np.ndarray:
+        """The rise in each unit's noise that a fall of d to `precision_ratio` would cause."""
         added = self.scatter(np.log(self.settings.precision_ratio)) - self.scatter(0)
-        least_noise = np.cbrt(1 + ratio(added.clip(min=0), self.residuals.usual_variance)) - 1
-        return course.verdict(least_noise, self.items)
+        return np.cbrt(1 + ratio(added.clip(min=0), self.residuals.usual_variance)) - 1
 
-    @cached_property
-    def _first_look(self) -> Verdict:
-        return self.judge(self._course(np.zeros((2, *self.residuals.shape)), self.comparable))
 
-    @cached_property
-    def course(self) -> Course:
-        return self._course(self._first_look.moved, self._first_look.probability < CHANGED)
+def judge(pools: Sequence[ItemPool]) -> list[History]:
+    """Each item's history, from a second look that allows for the changes seen at the first."""
+    people, repeats = [pool.people for pool in pools], _repeats(pools)
 
-    @cached_property
-    def verdict(self) -> Verdict:
-        """A change must stand once colleagues' changes are taken out, and must not be due to taking them out."""
-        first, second = self._first_look.probability, self.judge(self.course)
-        return replace(second, probability=np.minimum(second.probability, np.where(first > 0.5, 1, first)))
+    def look(earlier: Sequence[History | None]) -> list[History]:
+        courses = [pool.course(one) for pool, one in zip(pools, earlier, strict=True)]
+        together = _together(courses, people, repeats)
+        moves = chances([course.moves for course in courses], people, together.moves)
+        noises = chances([course.noises for course in courses], people, together.noises)
+        return [
+            History(course, move, noise, pool.settings.drift_size, pool.least_noise)
+            for pool, course, move, noise in zip(pools, courses, moves, noises, strict=True)
+        ]
+
+    return look(look([None] * len(pools)))
+
+
+def _repeats(pools: Sequence[ItemPool]) -> np.ndarray:
+    """By person, how many of their checked ratings are worth one independent rating.
+
+    One person's scores for the traits of a response err together, through halo and through what the other readers
+    missed. With a correlation r between them, m traits are worth m / (1 + (m - 1) r).
+    """
+    count = max(pool.people.max() for pool in pools) + 1
+    if len(pools) == 1:
+        return np.ones(count)
+    parts = [(one.people[one.residuals.unit], one.residuals.examinee, one.residuals.surprises()) for one in pools]
+    checked = np.concatenate([pool.residuals.kind != SINGLE for pool in pools])
+    person, examinee, surprise = (np.concatenate(part)[checked] for part in zip(*parts, strict=True))
+    sitting = pd.factorize(examinee.astype(np.int64) * count + person)[0]
+    others = np.bincount(sitting)[sitting] - 1
+    products = surprise * (np.bincount(sitting, surprise)[sitting] - surprise)
+    correlation = np.clip(ratio(products.sum(), others @ surprise**2), 0, 1)
+    return 1 + correlation * ratio(np.bincount(person, others, count), np.bincount(person, minlength=count))
+
+
+def _together(courses: Sequence[Course], people: Sequence[np.ndarray], repeats: np.ndarray) -> Course:
+    """The mean of each person's items, with a row per person."""
+    person = np.concatenate(people)
+
+    def mean(parts: list[Series], worth_one: np.ndarray) -> Series:
+        rows = Series(np.concatenate([one.centred().value for one in parts]), np.concatenate([p.weight for p in parts]))
+        sums = np.zeros((2, len(repeats), rows.value.shape[1]))
+        np.add.at(sums[0], person, rows.weight * rows.value)
+        np.add.at(sums[1], person, rows.weight)
+        return Series(ratio(*sums), sums[1] / worth_one[:, None])
+
+    items = np.bincount(person).clip(min=1)  # ratings read once share the examinee's quality: count them as one
+    return Course(
+        mean([course.leniency for course in courses], repeats),
+        mean([course.unchecked for course in courses], items),
+        mean([course.noise for course in courses], repeats),
+        float(np.mean([course.scale for course in courses])),
+        np.bincount(person, np.concatenate([course.steady for course in courses])) > items / 2,
+    )

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from hrm_engine.drift.changes import Series, ratio
+from hrm_engine.drift.series import Series, ratio
 from hrm_engine.model.data import Reads
 from hrm_engine.model.estimates import ItemEstimates, RaterEstimates
 from hrm_engine.ratings.periods import Periods
@@ -17,7 +17,8 @@ LEAST_VARIANCE = 0.03  # no rating is taken to be surer than this
 FARTHEST = 3.5  # standard deviations; a slip of the finger counts as no more
 SIZE_ROUNDS = 6
 SIZE_PRIOR = 10  # responses' worth of the whole window's class sizes in each period's
-FEWEST_FOR_NOISE = 5
+FEWEST_FOR_NOISE = 5  # checked ratings in a period, for the cube root of their variance to be near normal
+MODEL_WORTH = 50  # ratings that the model's variance is worth, beside the variance that is seen
 
 
 def score_probabilities(raters: RaterEstimates, log_d_change: float = 0.0) -> np.ndarray:
@@ -40,6 +41,7 @@ class Residuals:
 
     shape: tuple[int, int]  # units, periods
     unit: np.ndarray
+    examinee: np.ndarray
     period: np.ndarray  # T where the rating has no time
     response: np.ndarray
     sitting: np.ndarray  # the same for one rater's repeated ratings of a response
@@ -68,9 +70,26 @@ class Residuals:
         return self._sums(self.variance)
 
     @cached_property
+    def _misjudged(self) -> np.ndarray:
+        """By kind and unit, the residuals' variance within periods over the model's.
+
+        The model's is too large for a rater who has changed, and only roughly right where quality has no classes.
+        """
+        free = (self.counts - 1).clip(min=0).sum(axis=2, keepdims=True)
+        squares = self._sums(self.residual**2) - ratio(self._sums(self.residual) ** 2, self.counts)
+        usual = ratio(self._variances.sum(axis=2, keepdims=True), self.counts.sum(axis=2, keepdims=True))
+        return (ratio(squares.sum(axis=2, keepdims=True), usual) + MODEL_WORTH) / (free + MODEL_WORTH)
+
+    @cached_property
     def leniency(self) -> Series:
         """The mean residual, shape (kinds, units, periods)."""
-        return Series(ratio(self._sums(self.residual), self.counts), ratio(self.counts**2, self._variances))
+        weight = ratio(self.counts**2, self._variances * self._misjudged)
+        return Series(ratio(self._sums(self.residual), self.counts), weight)
+
+    def surprises(self) -> np.ndarray:
+        """Each residual less the mean of its rater and period, in SDs."""
+        means = ratio(np.bincount(self._cell, self.residual), np.bincount(self._cell))
+        return (self.residual - means[self._cell]) / np.sqrt(self.variance)
 
     @cached_property
     def spread(self) -> Series:
@@ -139,7 +158,8 @@ def find_residuals(ratings: Ratings, item: ItemEstimates, periods: Periods) -> R
     level, truth = (ratings.table[name].to_numpy()[rows] for name in ("level", "true_level"))
     unit = np.searchsorted(panel.units["rater"].to_numpy(), ratings.codes("rater")[rows]).astype(np.int32)
     period = periods.of_rating[rows] % (len(periods) + 1)
-    opens = np.diff(ratings.codes("examinee")[rows], prepend=-1) != 0
+    examinee = ratings.codes("examinee")[rows]
+    opens = np.diff(examinee, prepend=-1) != 0
     response, sitting = opens.cumsum() - 1, (opens | (np.diff(unit, prepend=-1) != 0)).cumsum() - 1
     # A third read may have been called for by the first two scores, so it is no check on them.
     witness = (ratings.codes("read")[rows] != READS.index("third")) & (truth < 0)
@@ -170,7 +190,7 @@ def find_residuals(ratings: Ratings, item: ItemEstimates, periods: Periods) -> R
     residual = (level - expected).clip(-limit, limit)
     quality = standard_classes(item.sizes).astype(np.float32) @ classes
     shape = (len(panel.units), len(periods))
-    return Residuals(shape, unit, period, response, sitting, witness, kind, residual, variance, quality)
+    return Residuals(shape, unit, examinee, period, response, sitting, witness, kind, residual, variance, quality)
 
 
 def standard_classes(sizes: np.ndarray) -> np.ndarray:

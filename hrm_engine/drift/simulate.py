@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from hrm_engine.simulate import PAPER_ITEMS, Design, Effect, Item, draw_classes, draw_raters, draw_scores
+from hrm_engine.simulate import PAPER_ITEMS, Design, Effect, Item, _draw_quality, draw_raters, draw_scores
 
 
 @dataclass(frozen=True)
@@ -35,13 +35,15 @@ class Window:
     improvement: float = 0.0  # added to θ from the middle of the window on
     team_size: int | None = None  # second readers come from the first reader's team
     validity_papers: int = 0  # per item and day; every rater scores them
+    design: Design = field(default_factory=Design)  # for its perception, lean_spread and halo
 
 
 def simulate_window(window: Window, seed: int = 0) -> pd.DataFrame:
     """Ratings with the columns examinee, item, rater, score, time (the day, from 1), team, read and true_score."""
     rng = np.random.default_rng(seed)
     sound = [Effect("")] * window.raters
-    raters = {item: draw_raters(Design(), item, sound, rng) for item in window.items}
+    raters = {item: draw_raters(window.design, item, sound, rng) for item in window.items}
+    lean = rng.normal(0, window.design.lean_spread, window.raters) if window.design.lean_spread else 0
     team = np.arange(window.raters) // (window.team_size or window.raters)
     tables = []
     for day in range(1, window.days + 1):
@@ -51,16 +53,17 @@ def simulate_window(window: Window, seed: int = 0) -> pd.DataFrame:
         paper, judge = np.indices((window.validity_papers, window.raters)).reshape(2, -1)
         rater = np.r_[reader, judge]
         examinee = np.r_[np.char.add(f"{day}-", response.astype(str)), np.char.add(f"V{day}-", paper.astype(str))]
+        impression = rng.normal(size=len(rater)) if window.design.halo else None
         for item, (d, t) in raters.items():
             outward = np.eye(t.shape[1])[-1] - np.eye(t.shape[1])[0]
-            today = t + shift[:, None] + spread[:, None] * outward
-            true = np.r_[draw_classes(item, theta, rng)[response], paper % (t.shape[1] + 1)]
-            score = draw_scores(Design(), true, (d * precision)[rater], today[rater], rng) + 1
+            today = t + (shift - lean)[:, None] + spread[:, None] * outward
+            true = np.r_[_draw_quality(window.design, item, theta, rng)[1][response], paper % (t.shape[1] + 1)]
+            score = draw_scores(window.design, true, (d * precision)[rater], today[rater], rng, impression) + 1
             known = np.arange(len(rater)) >= len(reader)
             tables.append(
                 pd.DataFrame({"examinee": examinee, "item": item.name, "rater": rater + 1, "score": score})
                 .assign(time=day, team=team[rater] + 1, read=np.where(known, "validity", ""))
-                .assign(true_score=np.where(known, (true + 1).astype(str), ""))
+                .assign(true_score=np.where(known, (true + 1).astype(int).astype(str), ""))
             )
     ratings = pd.concat(tables, ignore_index=True)
     return ratings.assign(rater="R" + ratings["rater"].astype("str"), team="Team " + ratings["team"].astype("str"))

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from hrm_engine.drift.changes import Series, ratio
 from hrm_engine.drift.residuals import SINGLE, VALIDITY, from_others, item_rows
-from hrm_engine.drift.trends import leniency_columns, leniency_levels
+from hrm_engine.drift.series import Series, ratio
+from hrm_engine.drift.trends import leniency_columns
 from hrm_engine.drift.window import Drift
 
 LEAST_OUTSIDE = 0.25  # a team that checks only itself cannot see that it has moved as one
@@ -37,7 +37,7 @@ def team_trends(drift: Drift, item_name: str) -> pd.DataFrame:
     """
     item, ratings = drift.items[item_name], drift.fit.ratings
     residuals, (units, periods) = item.residuals, item.residuals.shape
-    team = ratings.codes("team")[item_rows(ratings, item.estimates.humans.panel.item)].astype(np.intp)
+    team = ratings.codes("team")[item_rows(ratings, item.pool.estimates.humans.panel.item)].astype(np.intp)
     teams, response, witness = len(ratings.labels("team")), residuals.response, residuals.witness
     outside = from_others(witness, response, pd.factorize(response * (teams + 1) + team + 1)[0])
     colleagues = from_others(witness, response, residuals.sitting)
@@ -51,11 +51,11 @@ def team_trends(drift: Drift, item_name: str) -> pd.DataFrame:
     )
     member = np.full((units, periods), -1)
     member[residuals.unit[used], residuals.period[used]] = cell
-    levels = leniency_levels(item).widened(item.course.wobble)[member >= 0]
+    levels = item.leniency.widened(item.history.course.wobble)[member >= 0]
     weight, total = (
         np.bincount(member[member >= 0], one, len(n)) for one in (levels.weight, levels.weight * levels.value)
     )
     means, rows = Series(ratio(total, weight), weight).where(outside >= LEAST_OUTSIDE * checked), np.flatnonzero(n)
     names = {"item": item_name, "team": ratings.labels("team").take(rows // periods)}
-    measures = {"n": n[rows], **leniency_columns(means[rows], drift.step(item_name))}
+    measures = {"n": n[rows], **leniency_columns(means[rows], item.step)}
     return pd.DataFrame(names | drift.periods.columns(rows % periods) | measures)

@@ -4,14 +4,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import logsumexp
 
-from hrm_engine.drift.changes import Series, Steps, ratio, wobble
-from hrm_engine.drift.detection import STEP_SIZE, USUAL_PERIODS, WOBBLE_GUESS
-from hrm_engine.drift.item import ItemDrift
+from hrm_engine.drift.detection import CHANGERS, STEP_SIZE, WOBBLE_GUESS
 from hrm_engine.drift.residuals import VALIDITY
+from hrm_engine.drift.series import Series, Steps, ratio, wobble
 from hrm_engine.drift.trends import leniency_columns
-from hrm_engine.drift.window import Drift
-
-POOL_ODDS = 0.5  # prior odds of a step somewhere in the window
+from hrm_engine.drift.window import Drift, ItemDrift
 
 
 def _against_truth(item: ItemDrift) -> Series:
@@ -31,7 +28,7 @@ def _against_truth(item: ItemDrift) -> Series:
     means = by_period(papers)
     excess = papers.weight @ (papers.value - means.value[period]) ** 2 - (len(keys) - np.count_nonzero(means.weight))
     series = by_period(papers.widened(max(excess, 0) / papers.weight.sum()))
-    known = item.estimates.humans.panel.reads.known.sum(axis=0)
+    known = item.pool.estimates.humans.panel.reads.known.sum(axis=0)
     gaps = np.subtract.outer(np.arange(len(known)), np.arange(len(known)))
     return series.shifted(np.vdot(known, gaps) / known.sum() - series.mean().value)
 
@@ -46,7 +43,7 @@ def pool_trends(drift: Drift) -> pd.DataFrame:
     for name in _items_with_papers(drift):
         series, counts = _against_truth(drift.items[name]), drift.items[name].residuals.counts[VALIDITY].sum(axis=0)
         period = np.flatnonzero(counts)
-        ends = leniency_columns(series[period], drift.step(name))
+        ends = leniency_columns(series[period], drift.items[name].step)
         tables.append(
             pd.DataFrame({"item": name, **drift.periods.columns(period), "n": counts[period].astype(int), **ends})
         )
@@ -58,13 +55,13 @@ def pool_findings(drift: Drift) -> pd.DataFrame:
     rows = []
     for name in _items_with_papers(drift):
         item = drift.items[name]
-        series, scale = _against_truth(item)[None], item.course.scale
+        series, scale = _against_truth(item)[None], item.history.course.scale
         steps = Steps(series.widened(wobble(series, WOBBLE_GUESS * scale / 2)), STEP_SIZE * scale)
-        odds = steps.log_factor + np.log(POOL_ODDS / (np.maximum(series.remaining()[:, :1], USUAL_PERIODS) - 1))
+        odds = steps.log_factor + np.log(CHANGERS / (1 - CHANGERS) * steps.prior.max(initial=1e-9))
         large = np.abs(steps.difference.value) >= drift.settings.drift_size
-        if np.vdot(np.exp(odds - np.logaddexp(0, logsumexp(odds))), large) >= drift.settings.flag_probability:
+        if np.vdot(np.exp(odds - np.logaddexp(0, logsumexp(odds))), large) >= drift.settings.required_probability:
             since = odds.argmax()
-            change, low, high = map(float, leniency_columns(steps.difference[0, since], drift.step(name)).values())
+            change, low, high = map(float, leniency_columns(steps.difference[0, since], item.step).values())
             text = (
                 f"Since {drift.periods.labels[since]}, the whole pool scores validity papers {abs(change):.2f} points "
                 f"{'higher' if change > 0 else 'lower'} than before. Go over the anchor papers with everyone."

@@ -7,14 +7,13 @@ import pandas as pd
 import pytest
 
 import hrm_engine
-from hrm_engine.drift.coaching import before_and_after
-from hrm_engine.drift.flags import drift_flags
+from hrm_engine.drift.coaching import before_and_after, since_coaching
+from hrm_engine.drift.flags import changes, drift_flags
 from hrm_engine.drift.simulate import Change, Window, simulate_window
 from hrm_engine.drift.teams import team_summary, team_trends
 from hrm_engine.drift.trends import rater_trends
 from hrm_engine.drift.validity import pool_findings, pool_trends
-from hrm_engine.drift.window import follow
-from hrm_engine.monitoring.today import rater_teams
+from hrm_engine.simulate import realistic
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 SMALL = Window(days=10, raters=9, ratings=40, read_twice=1)
@@ -26,10 +25,11 @@ CHANGES = {
     4: Change(1, shift=0.6),
     5: Change(1, 5, spread=1.0),
 }
+MARGINAL = {rater: Change(2 + rater % 5, shift=0.45 * (-1) ** rater) for rater in range(12)}
 
 
 def followed(table, **options):
-    return follow(hrm_engine.fit(hrm_engine.read_ratings(table, **options)))
+    return hrm_engine.monitor(hrm_engine.fit(hrm_engine.read_ratings(table, **options))).drift
 
 
 def patterns(drift):
@@ -50,16 +50,52 @@ def test_changes_are_named_and_dated_but_a_steady_fault_or_a_past_one_is_no_drif
     flags = drift_flags(drift).set_index("rater").drop("R6", errors="ignore")
     assert flags["pattern"].to_dict() == {"R1": "fell", "R2": "fell", "R3": "noisier"}
     assert set(flags["since"]) == {"period 6"}
-    assert flags.loc["R1", "points"] == pytest.approx(0.5, abs=0.12)
-    assert flags.loc["R1", "share"] == pytest.approx(flags.loc["R1", "points"] / 2)
-    assert "closer to colleagues" in flags.loc["R2", "advice"] and "closer" not in flags.loc["R1", "advice"]
+    assert flags.loc["R1", "before"] - flags.loc["R1", "now"] == pytest.approx(0.5, abs=0.15)
+    assert flags.loc["R1", "points"] == -flags.loc["R1", "now"]
+    assert flags.loc["R1", "share"] == pytest.approx(flags.loc["R1", "points"] / 2, abs=0.08)
+
+
+def test_a_rater_who_has_recovered_is_shown_so(drift):
+    states = changes(drift).set_index("rater")
+    assert states.loc[["R1", "R2", "R4"], ["state", "outdated", "direction"]].to_numpy().tolist() == [
+        ["off", "", "low"],
+        ["recovered", "lenient", "high"],
+        ["recovered", "severe", "low"],
+    ]
+    assert states.loc["R4", "seen"].endswith("starting period 6, after a spell from period 3.")
+    assert "earlier work, not their recent" in states.loc["R2", "action"] and "R5" not in states.index
 
 
 def test_the_review_holds_the_flags_and_the_minimum_size_is_kept(drift):
     review = hrm_engine.monitor(drift.fit)
     assert review.raters.set_index("rater").loc["R2", "status"] == "flagged"
     assert {"R1", "R2"} <= set(review.flags.query("effect == 'drift'")["rater"])
-    assert not {"R1", "R2"} & set(patterns(follow(drift.fit, drift.settings.replace(drift_size=0.9))))
+    assert not {"R1", "R2"} & set(patterns(hrm_engine.monitor(drift.fit, drift_size=0.9).drift))
+
+
+def test_drift_needs_the_probability_that_every_flag_needs():
+    table = simulate_window(Window(days=6, raters=40, ratings=20, read_twice=1, changes=MARGINAL))
+    drift = followed(table, prior="paper")
+    said = drift.items["essay1"].history.probability
+    assert ((said > 0.8) & (said < 0.975)).any()
+    assert set(changes(drift)["rater"]) == set(drift.raters("essay1")[said >= 0.975])
+
+
+def test_traits_are_judged_together_but_a_change_on_one_stays_there():
+    design = realistic(traits=3)
+    window = replace(SMALL, days=6, raters=12, ratings=24, items=design.items, design=design)
+    one = simulate_window(replace(window, changes={0: Change(4, shift=0.8)}))
+    both = simulate_window(replace(window, changes=dict.fromkeys((0, 1), Change(4, shift=0.8))))
+    flags = drift_flags(followed(one.mask(one["item"] == "trait2", both, axis=0)))
+    assert flags.groupby("rater")["item"].agg(" ".join).to_dict() == {"R1": "trait1 trait2 trait3", "R2": "trait2"}
+
+
+def test_a_trait_copied_three_times_is_no_more_evidence():
+    table = simulate_window(Window(days=6, raters=40, ratings=20, read_twice=1, changes=MARGINAL))
+    once = followed(table).items["essay1"].history.moved
+    thrice = followed(pd.concat(table.assign(item=name) for name in "abc"), traits="separate").items["a"].history.moved
+    assert ((once > 0.2) & (once < 0.95)).any()
+    assert np.all((thrice <= once + 0.01) & (thrice > once - 0.15))
 
 
 def test_trends_follow_the_truth_and_their_intervals_cover(drift):
@@ -134,7 +170,7 @@ def test_teams(table):
             hrm_engine.read_ratings(table.assign(team=np.where(table["rater"].isin(["R1", "R5"]), "North", "South")))
         )
     )
-    summary = team_summary(rater_teams(review.fit.ratings), review.raters, review.flags).set_index("team")
+    summary = team_summary(review.fit.ratings.teams, review.raters, review.flags).set_index("team")
     assert summary.loc["North", ["raters", "n", "flagged", "drifting"]].tolist() == [2, 800, 2, 1]
     late = team_trends(review.drift, "essay1").query("period >= 5").set_index("team")
     assert late.loc["North", "leniency_high"].max() < 0
@@ -149,6 +185,14 @@ def test_before_and_after(drift):
     assert verdicts("R1")["leniency"] == verdicts("R3")["gap"] == "worse"
     assert verdicts("R5")["leniency"] == "unclear"
     assert before_and_after(drift, "R2", 10).empty
+
+
+def test_how_a_coached_rater_has_done_since(drift):
+    effects = {"R1": "", "R2": "lenient", "R3": "low_precision", "R5": "severe", "R6": "central_tendency", "R7": "halo"}
+    since = {rater: since_coaching(drift, rater, "5", effect) for rater, effect in effects.items()}
+    assert [one.verdict for one in since.values()] == ["worse", "recovered", "worse", "unclear", "recovered", "unknown"]
+    assert since["R2"].text.startswith("Has recovered since: leniency went from +0.")
+    assert since_coaching(drift, "R2", "10").verdict == "unknown"
 
 
 def test_a_rater_picked_for_an_unlucky_day_is_expected_to_look_better_anyway():
@@ -177,7 +221,7 @@ def test_scraps_of_a_window_give_tables_and_no_error(table, seed):
 def test_thin_data_is_not_flagged_on_the_prior_odds():
     drift = followed(simulate_window(Window(raters=150, ratings=2, read_twice=1)))
     assert len(patterns(drift)) <= 0.03 * 150
-    assert np.median(drift.items["essay1"].verdict.probability) < 0.3
+    assert np.median(drift.items["essay1"].history.probability) < 0.3
 
 
 def test_without_times_there_is_nothing_to_follow(table):
@@ -186,4 +230,10 @@ def test_without_times_there_is_nothing_to_follow(table):
 
 
 def test_uto_drift(shared):
-    assert patterns(followed(shared / "data/long/uto_drift.csv")) == {"11": "fell", "12": "rose", "13": "swings"}
+    drift = followed(shared / "data/long/uto_drift.csv")
+    assert patterns(drift) == {"11": "fell", "12": "rose", "13": "swings"}
+    flags = drift_flags(drift).set_index("rater")
+    assert flags["state"].tolist() == ["swung", "recovered", "unsteady"]
+    assert flags.loc["11", "action"].startswith("Backread their recent work")
+    assert flags.loc["11", "points"] == -flags.loc["11", "now"] < 0.8
+    assert not flags["action"].str.contains("early sign").any()

@@ -1,7 +1,7 @@
 """Bayes factors for a change in a noisy series. Arrays have a row per rater and a column per period.
 
-Each rater's own level has a flat prior, so only changes count. Under no change, a Bayes factor updated daily is a
-martingale: the chance that it ever passes B is at most 1 / B, however often anyone looks.
+Each rater's own level has a flat prior, so only changes count. Unlike a significance test, a Bayes factor keeps its
+meaning when it is looked at every day.
 """
 
 from dataclasses import dataclass, replace
@@ -14,9 +14,6 @@ from scipy.special import logsumexp
 
 CLIP, CLIPPED_MEAN = 4.0, 0.9205  # E min(z², 4) for a standard normal z
 GUESS_WEIGHT = 4  # differences that the guess at the wobble is worth
-SETTLED_PERIODS = 3  # back at the old level for this long, a rater has returned
-
-Size = float | np.ndarray  # a prior SD: one for all, or a column with one for each rater
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +28,9 @@ class Series:
 
     def shifted(self, by: np.ndarray) -> Self:
         return replace(self, value=np.where(self.weight > 0, self.value + by, 0))
+
+    def scaled(self, by: float) -> "Series":
+        return Series(self.value * by, self.weight / by**2)
 
     def widened(self, variance: float | np.ndarray) -> Self:
         return replace(self, weight=self.weight / (1 + variance * self.weight))
@@ -48,10 +48,22 @@ class Series:
         weight = self.weight.sum(axis=-1)
         return Series(ratio((self.value * self.weight).sum(axis=-1), weight), weight)
 
+    def centred(self) -> Self:
+        return self.shifted(-self.mean().value[..., None])
+
+    def contrast(self, inside: np.ndarray) -> "Series":
+        """The mean of some periods less that of the others."""
+        one, other = self.where(inside).mean(), self.where(~inside).mean()
+        weight = ratio(one.weight * other.weight, one.weight + other.weight)
+        return Series(one.value - other.value, weight).where(weight > 0)
+
     def misfit(self) -> np.ndarray:
         """χ² against a steady level, less its degrees of freedom."""
-        squares = self.weight * (self.value - self.mean().value[:, None]) ** 2
-        return squares.sum(axis=1) - (np.count_nonzero(self.weight, axis=1) - 1)
+        return (self.weight * self.centred().value ** 2).sum(axis=1) - (np.count_nonzero(self.weight, axis=1) - 1)
+
+    def scatter(self) -> np.ndarray:
+        """The SD of the level from period to period, less sampling error."""
+        return np.sqrt(ratio(self.misfit().clip(min=0), self.weight.sum(axis=1)))
 
     def remaining(self) -> np.ndarray:
         """How many estimates there are from each period on."""
@@ -89,10 +101,10 @@ def wobble(series: Series, guess: float) -> float:
 
 @dataclass(frozen=True, eq=False)
 class Steps:
-    """For each period, the evidence that a rater's level moved from it on, by a N(0, size²) amount."""
+    """For each period, the evidence that a rater's level moved from it on, by an amount with an SD of `size`."""
 
     series: Series
-    size: Size
+    size: float
 
     @cached_property
     def difference(self) -> Series:
@@ -109,15 +121,30 @@ class Steps:
         return np.where(self.difference.weight > 0, change_log_factor(self.difference, self.size), -np.inf)
 
     @cached_property
+    def prior(self) -> np.ndarray:
+        """Given that there was a step, it is as likely in one period as in another."""
+        possible = self.difference.weight > 0
+        return ratio(possible, possible.sum(axis=1, keepdims=True))
+
+    @cached_property
     def posterior(self) -> Series:
         weight = self.difference.weight + self.size**-2
         return Series(self.difference.value * self.difference.weight / weight, weight)
 
+    def expected_path(self, chance: np.ndarray) -> np.ndarray:
+        """The level in each period, about its mean, given the chance of each step."""
+        path = (chance * self.posterior.value).cumsum(axis=1)
+        return path - Series(path, self.series.weight).mean().value[:, None]
 
-def change_log_factor(gap: Series, size: Size) -> np.ndarray:
-    """The evidence that an estimated gap is N(0, size²) and not 0."""
-    gain = gap.weight * size**2
-    return (gap.value**2 * gap.weight * gain / (1 + gain) - np.log1p(gain)) / 2
+
+def change_log_factor(gap: Series, size: float) -> np.ndarray:
+    """The evidence that an estimated gap is a real change, with an SD of `size`, and not 0.
+
+    A change of next to nothing is no change, so the prior has none: its density is that of N(0, size² / 3) times δ².
+    """
+    gain = gap.weight * size**2 / 3
+    squares = gap.value**2 * gap.weight * gain / (1 + gain)
+    return squares / 2 + np.log1p(squares) - 1.5 * np.log1p(gain)
 
 
 def slide(series: Series) -> tuple[Series, np.ndarray]:
@@ -130,7 +157,7 @@ def slide(series: Series) -> tuple[Series, np.ndarray]:
     return change.where(remaining[:, 0] >= 3), place
 
 
-def swings_log_factor(series: Series, size: Size) -> np.ndarray:
+def swings_log_factor(series: Series, size: float) -> np.ndarray:
     """The evidence that each period has a level of its own, with this SD. It takes three periods to tell."""
 
     def log_likelihood(one: Series) -> np.ndarray:
@@ -141,18 +168,21 @@ def swings_log_factor(series: Series, size: Size) -> np.ndarray:
     return np.where(np.count_nonzero(series.weight, axis=1) >= 3, factor, -np.inf)
 
 
-def return_log_factor(series: Series, size: Size) -> np.ndarray:
-    """The evidence, summed over all stretches, that the level was different for one stretch and then came back."""
-    present = series.weight > 0
-    later = series.remaining() - present
-    whole, sums = series.mean(), []
-    for first in range(present.shape[1]):
+def spells(series: Series, size: float) -> tuple[np.ndarray, np.ndarray]:
+    """The evidence, averaged over all stretches, that the level was different for one stretch and then came back; and
+    which periods make the likeliest stretch."""
+    present, (raters, periods) = series.weight > 0, series.weight.shape
+    ends = present & (series.remaining() > 1)
+    whole, total, count = series.mean().weight[:, None], np.full(raters, -np.inf), np.zeros(raters)
+    best, inside, sums = total.copy(), np.zeros_like(present), series.weight * series.centred().value
+    for first in range(1, periods - 1):
         weight = series.weight[:, first:].cumsum(axis=1)
-        total = (series.weight * series.value)[:, first:].cumsum(axis=1)
-        rest = whole.weight[:, None] - weight
-        gap = ratio(total, weight) - ratio((whole.value * whole.weight)[:, None] - total, rest)
-        factor = change_log_factor(Series(gap, ratio(weight * rest.clip(min=0), whole.weight[:, None])), size)
-        begun = present[:, first] & present[:, :first].any(axis=1)
-        possible = begun[:, None] & present[:, first:] & (later[:, first:] >= SETTLED_PERIODS)
-        sums.append(logsumexp(np.where(possible, factor, -np.inf), axis=1))
-    return logsumexp(sums, axis=0)
+        precision = ratio(weight * (whole - weight).clip(min=0), whole)
+        gap = Series(ratio(sums[:, first:].cumsum(axis=1), precision), precision)
+        possible = (present[:, first] & present[:, :first].any(axis=1))[:, None] & ends[:, first:]
+        factor = np.where(possible, change_log_factor(gap, size), -np.inf)
+        top, last = factor.max(axis=1), first + factor.argmax(axis=1)
+        inside[top > best] = ((np.arange(periods) >= first) & (np.arange(periods) <= last[:, None]))[top > best]
+        best, count = np.maximum(best, top), count + possible.sum(axis=1)
+        total = np.logaddexp(total, logsumexp(factor, axis=1))
+    return total - np.log(count.clip(min=1)), inside
