@@ -3,18 +3,18 @@
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from hrm_engine.errors import InputError
 
 SUFFIX = ".raterscope"
 APPLICATION_ID = 0x52534350  # "RSCP"
-FORMAT = 1  # every later version must open this one: tests/projects holds a file of each format
+FORMAT = 2  # every later version must open this one: tests/projects holds a file of each format
 WAIT_SECONDS = 120  # for another writer
 
-SCHEMA = (
+FORMAT_1 = (
     f"PRAGMA application_id = {APPLICATION_ID}",
-    f"PRAGMA user_version = {FORMAT}",
+    "PRAGMA user_version = 1",
     """CREATE TABLE imports (
         id INTEGER PRIMARY KEY AUTOINCREMENT,
         name TEXT NOT NULL,
@@ -27,7 +27,7 @@ SCHEMA = (
     )""",
     """CREATE TABLE settings (
         name TEXT PRIMARY KEY,
-        value TEXT NOT NULL     -- JSON
+        value TEXT NOT NULL     -- JSON; since format 2 only the start, to which the history is applied
     )""",
     """CREATE TABLE notes (
         id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -41,11 +41,27 @@ SCHEMA = (
         written TEXT NOT NULL   -- ISO 8601, UTC
     )""",
 )
+HISTORY = """history (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    written TEXT NOT NULL,  -- ISO 8601, UTC
+    author TEXT NOT NULL,
+    writer TEXT NOT NULL,   -- tells one author's windows apart
+    kind TEXT NOT NULL,     -- added, revised, undone, set or restated
+    import_id INTEGER,      -- the import that it belongs to, and is undone with
+    detail TEXT NOT NULL    -- JSON: a setting's name, old value and new value, or how an import is matched
+)"""
+
+
+class NewerFormat(InputError):
+    """The project is sound, but a later Raterscope wrote it."""
 
 
 @contextmanager
 def transaction(path: Path, *, write: bool = False, create: bool = False) -> Iterator[sqlite3.Connection]:
-    """All or nothing, even if the process is killed. A new file gets its tables in its first transaction."""
+    """All or nothing, even if the process is killed.
+
+    A new file gets its tables, and an older one its migration, with the first write. Reading changes nothing.
+    """
     try:
         if create:
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -56,13 +72,32 @@ def transaction(path: Path, *, write: bool = False, create: bool = False) -> Ite
         with closing(_connect(path)) as connection:
             connection.execute("BEGIN IMMEDIATE" if write or create else "BEGIN")
             if create and not connection.execute("SELECT 1 FROM sqlite_master").fetchone():
-                for statement in SCHEMA:
+                for statement in FORMAT_1:
                     connection.execute(statement)
-            _check_format(connection, path)
+            if _format(connection, path) == 1:
+                connection.execute(f"CREATE {'TABLE' if write or create else 'TEMP TABLE'} {HISTORY}")
+                if write or create:
+                    connection.execute("PRAGMA user_version = 2")
             yield connection
             connection.execute("COMMIT")
     except (sqlite3.DatabaseError, OSError) as error:
         raise InputError(f"'{path.name}' cannot be used as a project: {error}. Nothing was changed.") from error
+
+
+def remove(path: Path) -> None:
+    """Delete a project, sound or damaged, after any import that is under way. Other files are refused."""
+    try:
+        with transaction(path, write=True):
+            pass
+    except InputError as error:
+        busy = getattr(error.__cause__, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY
+        if busy or isinstance(error, NewerFormat) or path.suffix != SUFFIX:
+            raise
+    try:
+        for file in (path, path.with_name(f"{path.name}-journal")):
+            file.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"'{path.name}' cannot be deleted: {error.strerror}. It may be in use.") from error
 
 
 def is_blank(path: Path) -> bool:
@@ -76,17 +111,24 @@ def is_blank(path: Path) -> bool:
         return False
 
 
+def address(path: PurePath) -> str:
+    """The URI of an absolute path. SQLite takes a network drive's server only as the start of the path."""
+    rest = path.as_uri().removeprefix("file://")
+    return f"file://{rest if rest.startswith('/') else '//' + rest}?mode=rw"
+
+
 def _connect(path: Path) -> sqlite3.Connection:
-    connection = sqlite3.connect(f"{path.resolve().as_uri()}?mode=rw", WAIT_SECONDS, isolation_level=None, uri=True)
+    connection = sqlite3.connect(address(path.resolve()), WAIT_SECONDS, isolation_level=None, uri=True)
     connection.execute("PRAGMA secure_delete = ON")  # an undone import leaves no trace in the file
     return connection
 
 
-def _check_format(connection: sqlite3.Connection, path: Path) -> None:
+def _format(connection: sqlite3.Connection, path: Path) -> int:
     if connection.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
         raise InputError(f"'{path.name}' is not a Raterscope project.")
     if (found := connection.execute("PRAGMA user_version").fetchone()[0]) > FORMAT:
-        raise InputError(
+        raise NewerFormat(
             f"'{path.name}' has project format {found}, and this Raterscope reads formats up to {FORMAT}. "
             "Install a newer Raterscope to open it."
         )
+    return int(found)

@@ -2,6 +2,7 @@
 
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from platformdirs import user_data_path
@@ -11,6 +12,7 @@ from hrm_engine.projects.database import SUFFIX
 from hrm_engine.projects.store import Project
 
 NAME_BYTES = 200  # file systems allow 255, and the journal's name is longer
+SQLITE_HEADER = b"SQLite format 3\0"
 
 
 def projects_folder() -> Path:
@@ -27,7 +29,28 @@ def named_project(name: str) -> Project:
     return Project(projects_folder() / f"{stem}{SUFFIX}")
 
 
+def project_at(given: str) -> Project:
+    """The project that a name or a path stands for. "Essays 2025/26" is a name, unless there is such a folder."""
+    path = Path(given)
+    if path.suffix == SUFFIX or path.anchor or given.startswith(("./", "../", ".\\", "..\\")) or path.is_file():
+        return Project(path)
+    named = named_project(given)
+    return Project(path) if len(path.parts) > 1 and path.parent.is_dir() and not named.exists() else named
+
+
+def is_project(path: str | Path) -> bool:
+    """Whether a file is to be opened as a project, by its suffix or its first bytes."""
+    path = Path(path)
+    if path.suffix == SUFFIX or not path.is_file():
+        return path.suffix == SUFFIX
+    with path.open("rb") as file:
+        return file.read(len(SQLITE_HEADER)) == SQLITE_HEADER
+
+
 def saved_projects() -> list[Project]:
     """The last changed first."""
-    paths = sorted(projects_folder().glob(f"*{SUFFIX}"), key=lambda path: -path.stat().st_mtime)
-    return [project for project in map(Project, paths) if project.exists()]
+    changed = {}
+    for path in projects_folder().glob(f"*{SUFFIX}"):
+        with suppress(FileNotFoundError):  # a colleague has just deleted it
+            changed[Project(path)] = path.stat().st_mtime
+    return [project for project in sorted(changed, key=lambda one: -changed[one]) if project.exists()]

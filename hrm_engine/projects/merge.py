@@ -5,47 +5,64 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from hrm_engine.ratings import TIDY_COLUMNS, Ratings, cells
-from hrm_engine.ratings.reader.times import time_values
+from hrm_engine.projects.matching import Matching, matched, renamed
+from hrm_engine.ratings import IDENTITY, TIDY_COLUMNS, Ratings, cells, time_values
 from hrm_engine.ratings.reasons import TEXT, Reason
 from hrm_engine.settings import Settings
 
-IDENTITY = ["examinee", "item", "rater", "read", "time"]
-CONTENT = ["score", "rater_type", "team", "group", "true_score"]
+DESCRIPTIONS = ("rater_type", "team", "group", "true_score")
 
 
-def merged(exports: Iterable[pd.DataFrame], settings: Settings) -> pd.DataFrame:
+def merged(exports: Iterable[tuple[pd.DataFrame, Matching]], settings: Settings) -> pd.DataFrame:
     """Tidy tables, oldest first, without the ratings that an export only says again.
 
     `build_ratings` would count those once too, but would list every one as left out. What an export changes stays in,
     and `build_ratings` lets it replace the older rating.
     """
     tables: list[pd.DataFrame] = []
-    for number, export in enumerate(exports):
-        tables.append(export.assign(export=np.int32(number)))
+    for number, (export, matching) in enumerate(exports):
+        export = export.assign(export=np.int32(number))
+        if tables and matching != Matching():
+            tables = list(matched(_thinned(tables, settings), export, matching, settings))
+        else:
+            tables.append(renamed(export, matching.item))
         # Thinning as we go keeps weeks of cumulative exports within a few times the size of the last.
-        if sum(map(len, tables)) > max(3 * len(tables[0]), 1_000_000) and len(tables) > 1:
+        if sum(map(len, tables)) > max(3 * len(tables[0]), 1_000_000):
             tables = [_thinned(tables, settings)]
-    return _thinned(tables, settings) if len(tables) > 1 else tables[0]
+    return _thinned(tables, settings)
 
 
 def _thinned(tables: list[pd.DataFrame], settings: Settings) -> pd.DataFrame:
+    if len(tables) == 1:
+        return tables[0]
     text = {name: cells.stack([table[name].array for table in tables]) for name in TIDY_COLUMNS if name != "row"}
     numbers = {name: np.concatenate([table[name] for table in tables]) for name in ("row", "export")}
-    time = pd.factorize(time_values(text["time"].categories))[0][text["time"].codes] + 1
-    rater = cells.translate(text["rater"], settings.merge)
-    others = [text[name].codes for name in ("examinee", "item", "read", "attempt") if name in text]
-    key = cells.combine(*others, rater.codes, time)
+    identity = {name: text[name].codes for name in IDENTITY}
+    identity["time"] = pd.factorize(time_values(text["time"].categories))[0][text["time"].codes] + 1
+    identity["rater"] = cells.translate(text["rater"], settings.merge).codes
+    key = cells.combine(*identity.values())
     order = np.argsort(key, kind="stable")
     key, export = key[order], numbers["export"][order]
+    text |= {name: _inherited(text[name], key, order) for name in DESCRIPTIONS}
     # A statement is all that one export says about one rating: one row, unless the export repeats itself.
     opens = np.r_[True, (key[1:] != key[:-1]) | (export[1:] != export[:-1])]
-    content = pd.util.hash_array(cells.combine(*(text[name].codes for name in CONTENT))[order] + 1)
+    content = pd.util.hash_array(cells.combine(*(text[name].codes for name in ("score", *DESCRIPTIONS)))[order] + 1)
     said, about = np.add.reduceat(content, np.flatnonzero(opens)), key[opens]
     news = np.r_[True, (about[1:] != about[:-1]) | (said[1:] != said[:-1])]
     keep = np.empty(len(key), bool)
     keep[order] = news[np.cumsum(opens) - 1]
     return pd.DataFrame({name: column[keep] for name, column in (text | numbers).items()})
+
+
+def _inherited(column: pd.Categorical, key: np.ndarray, order: np.ndarray) -> pd.Categorical:
+    """An export that leaves out a rating's team or true score does not take it away. `key` is in `order`."""
+    filled = cells.filled(column)
+    if filled.all() or not filled.any():
+        return column
+    stands = filled[order] | np.r_[True, key[1:] != key[:-1]]
+    source = np.empty(len(key), np.intp)
+    source[order] = order[np.maximum.accumulate(np.arange(len(key)) * stands)]
+    return column[source]
 
 
 def corrections(ratings: Ratings) -> pd.DataFrame:
@@ -56,7 +73,7 @@ def corrections(ratings: Ratings) -> pd.DataFrame:
     old = ratings.excluded[ratings.excluded["reason"] == TEXT[Reason.REPLACED]]
     table = ratings.table
     new = table[table["examinee"].isin(old["examinee"].unique())]
-    as_text = dict.fromkeys(["examinee", "item", "rater", "read", "source"], "str")
+    as_text = dict.fromkeys(["examinee", "item", "rater", "read", "attempt", "source"], "str")
     old = old[[*IDENTITY, "value", "source"]].astype(as_text | {"value": "str"})
     new = new[[*IDENTITY, "level", "source"]].astype(as_text)
     labels = pd.DataFrame(
@@ -64,6 +81,6 @@ def corrections(ratings: Ratings) -> pd.DataFrame:
         columns=["item", "level", "new"],
     )
     both = old.rename(columns={"value": "old", "source": "old_source"}).merge(
-        new.merge(labels).rename(columns={"source": "new_source"}), on=IDENTITY, how="left"
+        new.merge(labels).rename(columns={"source": "new_source"}), on=list(IDENTITY), how="left"
     )
     return both[["examinee", "item", "rater", "old", "old_source", "new", "new_source"]].fillna("")

@@ -1,11 +1,14 @@
 """Users keep their projects for years. Never rewrite a stored file to make this pass: migrate on opening instead."""
 
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
+from hrm_engine import InputError
 from hrm_engine.projects import Note, Project
 from hrm_engine.projects.database import FORMAT
 from hrm_engine.projects.merge import corrections
@@ -14,7 +17,7 @@ from hrm_engine.ratings import read_tidy
 
 @pytest.fixture(params=range(1, FORMAT + 1))
 def project(request, tmp_path):
-    return Project(Path(shutil.copy(Path(__file__).with_name(f"format_{request.param}.raterscope"), tmp_path)))
+    return stored(request.param, tmp_path)
 
 
 def test_a_stored_project_opens(project):
@@ -38,6 +41,35 @@ def test_a_stored_project_opens(project):
 
 def test_a_stored_project_can_be_added_to(project):
     export = pd.DataFrame({"examinee": ["9"], "item": "essay", "rater": "r2", "score": 5, "time": "2026-03-04"})
-    assert project.add(read_tidy(export)) == 4
+    assert project.add(read_tidy(export)) > 3
     project.add_note(Note(rater="R2", action="Backread"))
     assert (len(project.ratings()), len(project.notes())) == (6, 2)
+
+
+def stored(number, tmp_path):
+    return Project(Path(shutil.copy(Path(__file__).with_name(f"format_{number}.raterscope"), tmp_path)))
+
+
+def format_of(project):
+    with closing(sqlite3.connect(project.path)) as connection:
+        return connection.execute("PRAGMA user_version").fetchone()[0]
+
+
+def test_format_1_is_left_alone_by_reading_and_migrated_whole_by_the_first_write(tmp_path):
+    project = stored(1, tmp_path)
+    content = project.path.read_bytes()
+    table, settings, notes = project.ratings().table, project.settings(), project.notes()
+    with pytest.raises(InputError, match="no import 9"):
+        project.undo(9)
+    assert (project.path.read_bytes(), project.state().events) == (content, [])
+    project.change_settings(settings, settings.replace(codes=["8"]))
+    assert (format_of(project), project.settings()) == (FORMAT, settings.replace(codes=["8"]))
+    pd.testing.assert_frame_equal(project.ratings().table, table)
+    pd.testing.assert_frame_equal(project.notes(), notes)
+
+
+def test_format_2_knows_which_import_brought_a_setting(tmp_path):
+    project = stored(2, tmp_path)
+    assert project.settings().codes == ("9", "8")
+    project.undo(4)
+    assert project.settings().codes == ("8",)

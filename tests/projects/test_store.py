@@ -84,7 +84,7 @@ def test_the_last_export_to_mention_a_rating_decides_it_even_after_an_undo(tmp_p
 
 
 def test_a_correction_is_listed_and_can_be_undone(project):
-    before = project.revision()
+    before = project.state().revision
     second = project.add(export(MONDAY.replace("e1,Ann,3", "e1,Ann,2") + TUESDAY))
     ratings = project.ratings()
     assert corrections(ratings).to_numpy().tolist() == [
@@ -92,10 +92,10 @@ def test_a_correction_is_listed_and_can_be_undone(project):
     ]
     counts = project.imports(ratings)[["rows", "used", "repeated", "left_out", "corrected"]]
     assert counts.to_numpy().tolist() == [[4, 3, 0, 1, 0], [6, 3, 3, 0, 1]]
-    assert project.revision() != before
+    assert project.state().revision != before
     project.undo(second)
     assert scores(project)["e1", "Ann"] == 3
-    assert project.revision() == before
+    assert project.state().revision == before
 
 
 def test_a_time_written_another_way_is_the_same_rating(project):
