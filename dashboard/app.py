@@ -26,7 +26,7 @@ def main(first_source: Source | None = None, preset: Settings | None = None) -> 
     signin.require_visitor()
     arriving = not session.started()
     if arriving:
-        _welcome(first_source, preset or Settings())
+        opening.welcome(first_source, preset or Settings())
     page = navigation.current_page()
     bar = topbar.TopBar(page.url_path)
     opening.keep_up()
@@ -41,14 +41,6 @@ def main(first_source: Source | None = None, preset: Settings | None = None) -> 
     except InputError as error:
         _explain(error)
     bar.describe()
-
-
-def _welcome(first_source: Source | None, preset: Settings) -> None:
-    opening.open_from_address()
-    session.workspace().preset = preset
-    if session.source() is None:
-        session.set_settings(preset)
-        session.open_source(first_source)
 
 
 def _explain(error: InputError) -> None:

@@ -3,6 +3,7 @@
 A `require_` function returns its result, or says what is missing, shows progress, and stops the page.
 """
 
+import hashlib
 from collections.abc import Callable, Hashable
 from dataclasses import fields, replace
 from typing import Any, Literal, TypeVar
@@ -13,10 +14,11 @@ import streamlit as st
 import hrm_engine
 from dashboard.paths import page_path
 from dashboard.reports.privacy import aliases, hide_names
-from dashboard.runtime import waiting
-from dashboard.runtime.sources import Source
+from dashboard.runtime import signin, waiting
+from dashboard.runtime.sources import ProjectSource, Source
 from dashboard.runtime.workspace import Workspace, call_key
 from hrm_engine.model.stages import Progress
+from hrm_engine.projects import Project
 from hrm_engine.ratings.periods import span
 from hrm_engine.ratings.record import Ratings
 from hrm_engine.settings import Settings
@@ -51,9 +53,12 @@ def forget_widgets() -> None:
 def open_source(source: Source | None) -> None:
     """Show other ratings, or none. Settings that come with them replace the present ones."""
     space = workspace()
-    if not (source and space.source and source.name == space.source.name):
-        st.session_state.pop(_FOCUS, None)
+    st.session_state.pop(_FOCUS, None)
+    if isinstance(source, ProjectSource):
+        source = replace(source, project=Project(source.project.path, signin.visitor_name()))
     space.open(source, source.settings if source and source.settings else carried_over(space.preset))
+    space.catch_up()
+    space.news.clear()  # what happened before the visitor came is no news
 
 
 def carried_over(preset: Settings) -> Settings:
@@ -72,10 +77,8 @@ def settings() -> Settings:
 
 
 def set_settings(changed: Settings) -> None:
-    space = workspace()
-    if space.source and changed != space.settings:
-        space.source.keep_settings(space.settings, changed)
-    space.change(changed, space.hidden)
+    """Call it from a widget's callback: in the page's body, a stale widget would undo a colleague's change."""
+    workspace().set_settings(changed)
 
 
 def names_hidden() -> bool:
@@ -86,6 +89,33 @@ def rater_aliases() -> pd.Series:
     """What each rater is called on the pages just now, by real name."""
     ratings = read_source()
     return cached(aliases, ratings, "rater") if names_hidden() else ratings.labels("rater").to_series()
+
+
+def review_log() -> pd.DataFrame:
+    """The open project's log, with raters as the pages call them. Hiding names drops all free text."""
+    log = require_source().log(settings())
+    log = log.assign(rater=log["rater"].map(rater_aliases())).dropna(subset="rater")
+    return log.assign(text="", author="") if names_hidden() else log
+
+
+def rater_address(rater: str) -> str:
+    """What stands for a rater in the address. It is never their name, which Back would bring onto a projector."""
+    return rater if names_hidden() else _address(rater)
+
+
+def rater_at(address: str) -> str | None:
+    """The rater whom an address, an alias or a real name stands for, as the pages call them just now."""
+    name = cached(_real_names, read_source()).get(address)
+    return None if name is None else rater_aliases()[name]
+
+
+def _address(name: str) -> str:
+    return hashlib.sha256(name.encode()).hexdigest()[:12]
+
+
+def _real_names(ratings: Ratings) -> dict[str, str]:
+    alias = aliases(ratings, "rater")[ratings.labels("rater")]
+    return {text: name for name, other in alias.items() for text in (_address(name), other, name)}
 
 
 def focus(kind: Literal["item", "rater"]) -> str | None:
@@ -170,7 +200,16 @@ def require_review(*, whole: bool = False) -> hrm_engine.Review:
         return hrm_engine.monitor(replace(fit, ratings=ratings))
 
     step = ("review", names_hidden(), bool(_last(whole)))
-    return _await(step, (fit, ratings), work, "Comparing each rater with the typical rater")
+    review, space = _await(step, (fit, ratings), work, "Comparing each rater with the typical rater"), workspace()
+    if _last(whole) == space.last:
+        space.reviewed = space.last, review
+    return review
+
+
+def finished_review() -> hrm_engine.Review | None:
+    """The review of the chosen days, if a page has asked for it under the present settings. Starts nothing."""
+    space = workspace()
+    return space.reviewed[1] if space.reviewed and space.reviewed[0] == space.last else None
 
 
 def _require_fit(whole: bool = False) -> hrm_engine.Fit:

@@ -1,14 +1,19 @@
 """`raterscope add PROJECT FILE`: add an export to a saved project, or start one."""
 
 import argparse
-from pathlib import Path
+import shlex
 
 from dashboard.commands import options
 from hrm_engine.errors import InputError
-from hrm_engine.projects import Project, is_project, named_project
-from hrm_engine.projects.database import SUFFIX
+from hrm_engine.projects import Matching, Project, Unmatched, is_project
+from hrm_engine.projects.folder import project_at
+from hrm_engine.projects.history import Edit, edited, edits
 from hrm_engine.projects.store import import_receipt
 from hrm_engine.ratings import read_tidy
+from hrm_engine.settings import Settings
+
+AUTHOR = "The command line"
+_REPEATS = {"same": True, "new": False}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,10 +24,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     options.add_input_arguments(parser, required=False)
     parser.add_argument("--undo", metavar="N", type=int, help="take import N out again, and add nothing")
+    lacking = parser.add_argument_group("where the export or the project lacks a column")
+    lacking.add_argument("--as-item", metavar="ITEM", help="the item of the ratings that name none")
+    lacking.add_argument(
+        "--repeats", choices=_REPEATS, help="whether ratings that differ only in that column are the same ratings"
+    )
 
 
 def run(arguments: argparse.Namespace) -> None:
-    project = _project(arguments.project)
+    project = Project(project_at(arguments.project).path, AUTHOR)
     if bool(arguments.paths) == (arguments.undo is not None):
         raise InputError("Give PROJECT and then either a FILE to add or --undo N.")
     if arguments.undo is not None:
@@ -31,12 +41,26 @@ def run(arguments: argparse.Namespace) -> None:
         return
     if any(map(is_project, arguments.paths)):
         raise InputError("One project cannot be added to another. Give PROJECT first, then the export.")
-    settings = options.chosen_settings(arguments, project.settings())
-    added = project.add(read_tidy(arguments.paths, settings), settings)
+    saved = project.settings()
+    stated = _stated(arguments, saved)
+    tidy = read_tidy(arguments.paths, edited(saved, stated))
+    try:
+        added = project.add(tidy, stated, Matching(arguments.as_item, _REPEATS.get(arguments.repeats)))
+    except Unmatched as question:
+        lines = [f"  {_options(answer)}\n      {label}" for label, answer in question.choices.items()]
+        raise InputError("\n".join([f"{question} Add {'one of these' if lines[1:] else 'this'}:", *lines])) from None
     print(f"{import_receipt(project, added)}\nProject: {project.path}")
 
 
-def _project(given: str) -> Project:
-    path = Path(given)
-    is_path = path.suffix == SUFFIX or path.name != given or path.is_file()
-    return Project(path) if is_path else named_project(given)
+def _stated(arguments: argparse.Namespace, saved: Settings) -> list[Edit]:
+    """What the options and the settings file say. A nightly job adds to the leaders' lists, and resets nothing."""
+    options_alone = argparse.Namespace(**vars(arguments) | {"settings": None})
+    stated = edits(Settings(), options.chosen_settings(arguments))
+    named = {edit.name for edit in stated}
+    to_default = edits(saved, options.chosen_settings(options_alone, saved))
+    return [*stated, *(edit for edit in to_default if edit.name not in named)]
+
+
+def _options(answer: Matching) -> str:
+    words = [] if answer.item is None else ["--as-item", answer.item]
+    return shlex.join(words if answer.same is None else [*words, "--repeats", "same" if answer.same else "new"])

@@ -24,16 +24,20 @@ SAFE_CONFIG: dict[str, Any] = {
     "client.showErrorDetails": "none",
     "client.showErrorLinks": False,
     "client.toolbarMode": "minimal",
+    "global.disableWidgetStateDuplicationWarning": True,
     "logger.hideWelcomeMessage": True,  # which may look up this machine's public address
     "logger.level": "warning",
     "runner.magicEnabled": False,
     "runner.postScriptGC": False,  # a full collection after every click; the workspace collects when ratings change
+    "server.baseUrlPath": "",  # under any other, downloads would pass the guard of a server with sign-in
     "server.enableAgentApi": False,
     "server.enableCORS": True,
+    "server.enableStaticServing": False,
     "server.enableXsrfProtection": True,
     "server.fileWatcherType": "none",
     "server.maxUploadSize": 1024,
     "server.showEmailPrompt": False,
+    "server.trustedUserHeaders": {},  # which would overrule the provider's word on who a visitor is
 }
 
 
@@ -57,8 +61,10 @@ def run(arguments: argparse.Namespace) -> None:
             source.read(source.settings or preset)
 
     import streamlit as st
+    from starlette.middleware import Middleware
 
     from dashboard.app import main
+    from dashboard.runtime.kept import MarkBrowser
     from dashboard.runtime.signin import server_access
 
     def frame() -> None:
@@ -72,8 +78,9 @@ def run(arguments: argparse.Namespace) -> None:
     url = access.url or f"http://{f'[{host}]' if ':' in host else host}:{port}"
     print(f"Raterscope is at {url} (Ctrl+C stops it)", flush=True)
     gc.freeze()  # no collection need look at the imported modules again
+    middleware = [Middleware(MarkBrowser), *access.middleware]
     # A function and not a script: Streamlit would serve a script's pages/ folder directly, past the frame.
-    st.App(frame, secrets=access.secrets, middleware=access.middleware).run(config=config | access.config)
+    st.App(frame, secrets=access.secrets, middleware=middleware).run(config=config | access.config)
 
 
 def _free_port(host: str, ports: Sequence[int]) -> int:

@@ -10,12 +10,14 @@ widgets.heading(
     "A project keeps a scoring window's exports, settings and review log. Nothing is saved until you save it here.",
 )
 session.require_names_shown("Projects and their files are listed under their real names.")
-project_page.last_message()
+with st.container():
+    project_page.outcome()
 project, source = opening.current_project(), session.source()
 if project is not None:
     project_page.add_export(project)
     project_page.history(project)
-    project_page.delete(project)
+    project_page.changes(project)
+    opening.delete_button(project)
 elif source is not None:
     project_page.save(source)
 else:

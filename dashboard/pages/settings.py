@@ -3,10 +3,9 @@
 import streamlit as st
 
 from dashboard import session, widgets
+from dashboard.parts import settings_form
 from dashboard.parts import settings_page as form
-from dashboard.parts.file_settings import settings_file
-from dashboard.text import natural_order, plain
-from hrm_engine import InputError, Settings
+from dashboard.text import natural_order
 
 PEOPLE = {
     "reference_raters": ("Reference raters", "Their centre becomes the typical rater."),
@@ -17,8 +16,6 @@ widgets.heading("Settings", "A new threshold needs no new fit. A new model, or a
 session.require_names_shown("Settings can hold raters' names.")
 current, ratings = session.settings(), session.finished("read")
 everyone = natural_order([*(ratings.labels("rater") if ratings else ()), *current.leave_out, *current.reference_raters])
-if st.session_state.pop("settings_applied", False):
-    st.toast("Settings applied", icon=":material/check:")
 
 with st.form("settings", border=False):
     flags, raters, model, cutoffs = st.tabs(["Flags", "Raters", "Model", "Agreement cut-offs"])
@@ -36,21 +33,6 @@ with st.form("settings", border=False):
     with cutoffs:
         st.caption("For the Verdicts and Engines pages. They move no flag.")
         values |= form.inputs(form.CUTOFFS, current)
-    with st.container(horizontal=True):
-        applied = st.form_submit_button("Apply", type="primary")
-        restored = st.form_submit_button("Restore the defaults")
-    problem = st.empty()
+    settings_form.buttons(current, list(values))
 st.space("small")
-settings_file()
-
-if restored:
-    session.workspace().preset = Settings()
-    values = {name: getattr(Settings(), name) for name in values}
-if applied or restored:
-    try:
-        session.set_settings(form.changed(current, values))
-    except InputError as error:
-        problem.error(plain(error), title="Nothing was changed")
-    else:
-        st.session_state["settings_applied"] = True
-        st.rerun()
+settings_form.loader()

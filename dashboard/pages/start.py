@@ -6,13 +6,13 @@ import streamlit as st
 
 from dashboard import session, widgets
 from dashboard.parts import opening
-from dashboard.parts.opening import project_buttons
 from dashboard.paths import ASSETS, SAMPLES
 from dashboard.runtime.sources import from_files
 from hrm_engine import Settings
 
 # By file: its title, what is in it, and the page that shows it best if that is not the usual one.
 SAMPLE_NOTES = {
+    "real_work": ("Like real work", "25 raters, five traits. Most lean a little, and a few need help.", ""),
     "paper_design": ("Two essays", "54 raters and 2,350 examinees, as in the paper behind the model.", ""),
     "scoring_window": ("A scoring window", "Four teams over 15 days. Some raters change along the way.", ""),
     "engines": ("Humans and engines", "Validity papers, backreads, codes and three scoring engines.", ""),
@@ -32,7 +32,7 @@ with words:
     with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
         st.caption(
             "CSV, Excel, Parquet or JSON Lines, in the layout you have: one file or several, with a settings file if "
-            "you saved one. Nothing is stored unless you save a project.",
+            "you saved one. Nothing is written to disk unless you save a project.",
             width="stretch",
         )
         template = (ASSETS / "template.csv").read_bytes()
@@ -47,11 +47,13 @@ with picture:
     )
     st.caption("Where four raters draw the line between scores", text_alignment="center")
 
-project_buttons()
+opening.project_buttons()
 
 widgets.section("Or try a sample", "All of them are simulated.")
-for column, name in zip(st.columns(len(SAMPLE_NOTES), border=True), SAMPLE_NOTES, strict=True):
-    title, note, page = SAMPLE_NOTES[name]
-    if column.button(title, key=f"sample_{name}", icon=":material/play_arrow:", width="stretch"):
-        opening.show(replace(from_files([SAMPLES / f"{name}.csv"]), settings=session.carried_over(Settings())), page)
-    column.caption(note)
+with st.grid(3):
+    for name, (title, note, page) in SAMPLE_NOTES.items():
+        with st.container(border=True, height="stretch"):
+            if st.button(title, key=f"sample_{name}", icon=":material/play_arrow:", width="stretch"):
+                sample = from_files([SAMPLES / f"{name}.csv"])
+                opening.show(replace(sample, settings=session.carried_over(Settings())), page)
+            st.caption(note)

@@ -12,8 +12,9 @@ from dashboard.paths import page_path
 from dashboard.runtime import signin
 from dashboard.text import plain
 from hrm_engine.drift.coaching import before_and_after
+from hrm_engine.errors import InputError
 from hrm_engine.monitoring.advice import EFFECT_NAMES
-from hrm_engine.projects.store import Note, Project
+from hrm_engine.projects import Note, Project
 from hrm_engine.ratings.periods import Periods
 
 ACTIONS = ("Coached", "Retrained", "Backread", "Work rescored", "Taken off the item", "No action needed", "Other")
@@ -30,9 +31,12 @@ def review_log(rater: str) -> None:
         label = "Save these ratings as a project to record what you did, and to see whether it helped"
         st.page_link(page_path("project"), label=label, icon=":material/save:")
         return
-    periods, notes = window_periods(), _notes(project, rater)
-    with st.expander("Record what was done", icon=":material/edit_note:"):
-        _form(project, rater, periods)
+    periods, notes = window_periods(), _notes(rater)
+    # Each entry gets a new form, folded up, so that a second click can find no empty one.
+    own = notes if session.names_hidden() else notes[notes["author"] == signin.visitor_name()]
+    key = f"note_{session.rater_address(rater)}_{max(own['id'], default=0)}"
+    with st.expander("Record what was done", icon=":material/edit_note:", key=f"{key}_open"):
+        _form(project, rater, periods, key)
     for note in notes[::-1].itertuples():
         _entry(project, note)
     if periods is not None and len(notes):
@@ -41,10 +45,7 @@ def review_log(rater: str) -> None:
 
 def action_marks(rater: str, item: str, periods: Periods) -> list[tuple[int, str]]:
     """For charts: the first period after each action about this item, and the action."""
-    project = current_project()
-    if project is None:
-        return []
-    notes = _notes(project, rater).query("item in ['', @item]")
+    notes = _notes(rater).query("item in ['', @item]")
     return list({periods.through(note.done): note.action for note in notes.itertuples()}.items())
 
 
@@ -53,38 +54,50 @@ def _real_name(rater: str) -> str:
     return aliases.index[aliases.to_numpy() == rater][0]
 
 
-def _notes(project: Project, rater: str) -> pd.DataFrame:
-    """This rater's entries, those under a spelling since merged among them. Hiding names drops all free text."""
-    notes = project.notes()
-    notes = notes[notes["rater"].replace(session.settings().merge) == _real_name(rater)].assign(rater=rater)
-    return notes.assign(text="", author="") if session.names_hidden() else notes
+def _notes(rater: str) -> pd.DataFrame:
+    log = session.review_log()
+    return log[log["rater"] == rater]
 
 
-def _form(project: Project, rater: str, periods: Periods | None) -> None:
+def _form(project: Project, rater: str, periods: Periods | None, key: str) -> None:
     flags = session.require_review().flags
     own = flags[flags["rater"] == rater]
     topics = [*zip(own["item"], own["effect"], strict=True), ("", "")]
-    with st.form(f"note_{rater}", clear_on_submit=True, border=False):
+    with st.form(key, border=False):
         about, what, when = st.columns(3)
-        item, effect = about.selectbox("About", topics, format_func=lambda topic: _topic(*topic))
-        action = what.selectbox("What was done", ACTIONS)
+        about.selectbox("About", topics, format_func=lambda topic: _topic(*topic), key=f"{key}_topic")
+        what.selectbox("What was done", ACTIONS, key=f"{key}_action")
         with when:
-            done = _when(periods)
-        text = "" if session.names_hidden() else st.text_area("Note", max_chars=4000, height=80)
-        if st.form_submit_button("Add to the log", type="primary"):
-            about_whom = {"rater": _real_name(rater), "item": item, "effect": effect}
-            project.add_note(Note(**about_whom, action=action, done=done, text=text, author=signin.visitor_name()))
-            st.rerun()
+            _when(periods, f"{key}_done")
+        if not session.names_hidden():
+            st.text_area("Note", max_chars=4000, height=80, key=f"{key}_text")
+        arguments = (project, _real_name(rater), key)
+        st.form_submit_button("Add to the log", type="primary", on_click=_store, args=arguments)
 
 
-def _when(periods: Periods | None) -> str:
+def _store(project: Project, rater: str, key: str) -> None:
+    """A callback runs before the page, which may have a colleague's export to wait for."""
+    (item, effect), action, done = (st.session_state[f"{key}_{name}"] for name in ("topic", "action", "done"))
+    text = st.session_state.get(f"{key}_text", "")
+    try:
+        about = {"rater": rater, "item": item, "effect": effect}
+        project.add_note(Note(**about, action=action, done=str(done), text=text, author=project.author))
+    except InputError as error:
+        st.error(plain(error), title="The entry was not stored")
+        st.text(text)
+    else:
+        st.toast("Added to the log", icon=":material/check:")
+
+
+def _when(periods: Periods | None, key: str) -> None:
     hint = "Ratings up to then count as before, and later ones as after."
     if periods is not None and periods.unit == "period":
         starts = [repr(float(start)).removesuffix(".0") for start in periods.starts[::-1]]
-        return st.selectbox("After period", starts, help=hint)
+        st.selectbox("After period", starts, help=hint, key=key)
+        return
     last = date.today() if periods is None else pd.Timestamp(periods.starts[-1]).date()
     usual = date.today() if date.today() - last < LIVE_WINDOW else last
-    return st.date_input("When", usual, help=hint, format="YYYY-MM-DD").isoformat()
+    st.date_input("When", usual, help=hint, format="YYYY-MM-DD", key=key)
 
 
 def _topic(item: str, effect: str) -> str:
@@ -104,9 +117,15 @@ def _entry(project: Project, note: pd.Series) -> None:
                 st.text(note.text)
         if note.author == signin.visitor_name() and not session.names_hidden():
             with st.popover("Remove", type="tertiary", key=f"remove_{note.id}"):
-                if st.button("Remove this entry for good", key=f"confirm_remove_{note.id}"):
-                    project.remove_note(note.id)
-                    st.rerun()
+                label, key = "Remove this entry for good", f"confirm_remove_{note.id}"
+                st.button(label, key=key, on_click=_remove, args=(project, note.id))
+
+
+def _remove(project: Project, note_id: int) -> None:
+    try:
+        project.remove_note(note_id)
+    except InputError as error:
+        st.error(plain(error), title="The entry was not removed")
 
 
 def _comparison(rater: str, notes: pd.DataFrame, periods: Periods) -> None:

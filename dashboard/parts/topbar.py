@@ -7,6 +7,7 @@ from dashboard.parts import spans
 from dashboard.paths import page_path
 from dashboard.reports.privacy import aliases
 from dashboard.text import counted, plain
+from hrm_engine.monitoring.today import today
 from hrm_engine.ratings import Ratings, receipt
 
 _PUT_BACK = "put_switch_back"
@@ -56,8 +57,8 @@ _NOT_CONVERGED = ":orange[:material/warning: **The fit did not converge: treat t
 class TopBar:
     def __init__(self, page: str) -> None:
         """Draw the switch, and keep room for what `describe` will say."""
-        with st.container(horizontal=True, wrap=False, vertical_alignment="center", gap="medium", key="topbar"):
-            self._facts = st.container(width="stretch").empty()
+        with st.container(horizontal=True, vertical_alignment="center", gap="small", key="topbar"):
+            self._facts = st.container(width="stretch", key="facts").empty()
             self._doubts = st.container(width="content").empty()
             self._span = st.container(width="content")
             draw()
@@ -71,12 +72,15 @@ class TopBar:
         facts = ["**Names hidden**" if session.names_hidden() else f"**{plain(source.name)}**"]
         if ratings is not None:
             facts.append(counted(len(ratings), "rating"))
-            facts += [counted(len(ratings.labels(kind)), kind) for kind in ("rater", "item")]
+            facts.append(counted(len(ratings.scales), "item"))
             self._point_to_receipt(ratings)
             if self._needs_span:
                 with self._span:
                     spans.span_picker()
                 self._needs_span = False
+        if review := session.finished_review():
+            counts = session.cached(today, review, None, None).counts
+            facts += [counted(counts.raters, "rater"), f"{counts.act:,} to act on", counted(counts.findings, "finding")]
         if fit := session.finished("fit"):
             facts.append(_CONVERGED if fit.converged else _NOT_CONVERGED)
         self._facts.caption(" · ".join(facts))

@@ -1,12 +1,13 @@
 """Where ratings come from: files on disk, uploads or a saved project."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import Self
+
+import pandas as pd
 
 from hrm_engine.errors import InputError
-from hrm_engine.projects.store import Project, differences
+from hrm_engine.projects import Note, Project
 from hrm_engine.ratings import Ratings, Upload, read_ratings
 from hrm_engine.settings import Settings
 
@@ -22,8 +23,9 @@ class Source:
     def read(self, settings: Settings) -> Ratings:
         return read_ratings(list(self.files), settings)
 
-    def keep_settings(self, old: Settings, new: Settings) -> None:
-        """Called when the user changes a setting. Files have no place to keep one."""
+    def log(self, settings: Settings) -> pd.DataFrame:
+        """The review log, as `Project.notes` gives it, under the raters' merged names. Files have no entries."""
+        return pd.DataFrame(columns=["id", *(field.name for field in fields(Note)), "written"])
 
 
 def from_files(files: Sequence[Upload | Path]) -> Source:
@@ -43,23 +45,17 @@ def from_uploads(uploads: Sequence[Upload]) -> Source:
 class ProjectSource(Source):
     project: Project
     stored: Settings  # what the file held when this was made
-    revision: str = ""  # empty until a visitor has opened it
+    revision: str
 
     def read(self, settings: Settings) -> Ratings:
         return self.project.ratings(settings)
 
-    def keep_settings(self, old: Settings, new: Settings) -> None:
-        self.project.change_settings(old, new)
-
-    def refreshed(self, settings: Settings) -> Self:
-        """The project as it is now. Stored settings that have changed meanwhile overrule those given."""
-        revision, stored = self.project.revision(), self.project.settings()
-        return replace(
-            self, revision=revision, stored=stored, settings=settings.replace(**differences(self.stored, stored))
-        )
+    def log(self, settings: Settings) -> pd.DataFrame:
+        notes = self.project.notes()
+        return notes.assign(rater=notes["rater"].replace(settings.merge))
 
 
 def project_source(project: Project) -> ProjectSource:
-    project.revision()  # refuses a file that is missing, too new or no project
-    stored = project.settings()
-    return ProjectSource(name=project.name, project=project, stored=stored, settings=stored)
+    """Refuses a file that is missing, damaged, too new or no project."""
+    revision, stored, _ = project.state()
+    return ProjectSource(name=project.name, project=project, stored=stored, revision=revision, settings=stored)

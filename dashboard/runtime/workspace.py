@@ -1,14 +1,17 @@
 """One visitor's ratings, settings and results. Nothing in it is shared with another visitor."""
 
 import gc
+import secrets
 import weakref
 from collections.abc import Callable, Hashable
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any
 
 from dashboard.runtime.jobs import Job
-from dashboard.runtime.sources import Source
+from dashboard.runtime.sources import ProjectSource, Source
+from hrm_engine import Review
 from hrm_engine.model.stages import Progress
+from hrm_engine.projects.history import Event, edited, edits
 from hrm_engine.settings import Settings
 
 KEPT_RESULTS = 48  # derived tables and figures; the least recently used goes first
@@ -23,24 +26,58 @@ class Workspace:
         self.preset = Settings()  # from a settings file or the command line; it says how to read later uploads too
         self.hidden = False
         self.last: int | None = None  # review only so many of the latest periods
+        self.reviewed: tuple[int | None, Review] | None = None  # the review last shown, and its `last`
+        self.drafts: dict[str, Any] = {}  # what is typed and not yet saved, by page
+        self.token = secrets.token_hex(6)  # stands for the unsaved ratings in the address
+        self.news: list[Event] = []  # colleagues' changes to the open project, until they are dismissed
+        self.seen = 0  # the last event of the project's history that has been taken in
+        self._stored = Settings()  # the project's settings, as far as this visitor knows
         self._keys: dict[Hashable, Any] = {}
         self._jobs: dict[Hashable, Job] = {}
         self._derived: dict[Hashable, Any] = {}
         weakref.finalize(self, _cancel, self._jobs)  # a visitor who leaves stops using the processor
 
     def open(self, source: Source | None, settings: Settings) -> None:
-        """Start again with other ratings, and let go of everything that came from the last."""
+        """Start again with other ratings."""
+        self.last, self.news, self.seen = None, [], 0
+        if isinstance(source, ProjectSource):
+            self._stored = source.stored
+        self._let_go(source)
+        self.settings = settings
+
+    def _let_go(self, source: Source | None) -> None:
+        """Drop everything that came from the last source."""
         _cancel(self._jobs)
         for held in (self._jobs, self._keys, self._derived):
             held.clear()
-        if not (source and self.source and source.name == self.source.name):
-            self.last = None
-        self.source, self.settings = source, settings
+        self.source, self.reviewed = source, None
         gc.collect()  # pages that have run still hold the old results, in cycles
+
+    def catch_up(self) -> None:
+        """Take in what anyone has changed in the open project. Options from the command line stay on top of it."""
+        if not isinstance(self.source, ProjectSource):
+            return
+        revision, stored, events = self.source.project.state(self.seen)
+        if revision != self.source.revision:
+            self._let_go(replace(self.source, revision=revision))
+        if stored != self._stored:
+            own = self.settings != self._stored
+            self.change(edited(self.settings, edits(self._stored, stored)) if own else stored, self.hidden)
+            self._stored = stored
+        self.news += [event for event in events if not event.own and event not in self.news]
+        self.seen = events[-1].id if events else self.seen
+
+    def set_settings(self, settings: Settings) -> None:
+        """The visitor's own change. In a project it is stored, and merged with any that they have not yet seen."""
+        if isinstance(self.source, ProjectSource) and settings != self.settings:
+            self.source.project.change_settings(self.settings, settings)
+            self._stored = edited(self._stored, edits(self.settings, settings))
+        self.change(settings, self.hidden)
 
     def change(self, settings: Settings, hidden: bool) -> None:
         if (settings, hidden) != (self.settings, self.hidden):
             self._derived.clear()
+            self.reviewed = None
         self.settings, self.hidden = settings, hidden
 
     def key(self, *groups: type) -> tuple[Any, ...]:

@@ -13,7 +13,7 @@ from dashboard.runtime.jobs import Job
 from dashboard.runtime.workspace import KEPT_RESULTS, Workspace
 
 ROOM = pd.read_csv(SAMPLES / "training_room.csv")
-PAGES = [entry.name for entries in navigation.GROUPS.values() for entry in entries]
+PAGES = [path.stem for path in (PACKAGE / "pages").glob("[a-z]*.py")]
 
 
 @pytest.fixture
@@ -47,7 +47,8 @@ def upload(open_page, app, table, *others):
 
 
 def test_the_menu_lists_every_page():
-    assert sorted(PAGES) == sorted(path.stem for path in (PACKAGE / "pages").glob("[a-z]*.py"))
+    listed = {view.name for entries in navigation.MENU.values() for entry in entries for view in entry.views}
+    assert listed >= set(PAGES)
 
 
 def test_every_page_opens_without_ratings(open_page):
