@@ -103,12 +103,12 @@ class Totals:
         errors = (residual, quality.loadings.halo), (quality.lean_error, quality.loadings.rater)
         return np.sqrt(sum(self.variance(*error) for error in errors))
 
-    def table(self, abilities: pd.DataFrame) -> pd.DataFrame:
-        """`abilities`, which has a row per `examinee`, with the totals beside its columns."""
-        at = self.responses.ratings.labels("examinee").get_indexer(abilities["examinee"])
-        return abilities.assign(
-            reported_total=self.reported[at], adjusted_total=self.adjusted[at], total_se=self.se[at]
-        )
+    def table(self, abilities: pd.DataFrame | None = None) -> pd.DataFrame:
+        """examinee, reported_total, adjusted_total, total_se; beside `abilities`, which has a row per `examinee`."""
+        labels = self.responses.ratings.labels("examinee")
+        table = pd.DataFrame({"examinee": labels[self._scored > 0]}) if abilities is None else abilities
+        at = labels.get_indexer(table["examinee"])
+        return table.assign(reported_total=self.reported[at], adjusted_total=self.adjusted[at], total_se=self.se[at])
 
     @property
     def span(self) -> tuple[float, float]:
