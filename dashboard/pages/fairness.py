@@ -47,4 +47,6 @@ if rows.empty:
     widgets.cannot_show("No rater shares enough of this group's responses to this item.")
     st.stop()
 how = "Below zero, a rater is harder on this group than on their other examinees. Lines are 95% intervals."
-widgets.chart(gap_chart(rows), key="subgroup_gaps", alt="Each rater's gap for the group", how=how, rows=gaps, raters=True)
+widgets.chart(
+    gap_chart(rows), key="subgroup_gaps", alt="Each rater's gap for the group", how=how, rows=gaps, raters=True
+)

@@ -36,7 +36,9 @@ def rereads(responses: Responses) -> None:
             return
         st.session_state["budget"] = budget = found.budget
         about = "The report and the workbook list the same number."
-        st.number_input("Rereads you can afford", 1, len(found), key="budget", on_change=keep_budget, help=about, width=240)
+        st.number_input(
+            "Rereads you can afford", 1, len(found), key="budget", on_change=keep_budget, help=about, width=240
+        )
         if st.button("Download the list", icon=":material/download:"):
             offer(found)
     st.markdown(scores.catch(found, budget))

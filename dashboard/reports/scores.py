@@ -1,11 +1,11 @@
-"""The sentences about rereads, cut scores, reliability and fairness that pages and reports share. All are plain text."""
+"""The plain-text sentences about rereads, cut scores, reliability and fairness that pages and reports share."""
 
 import numpy as np
 import pandas as pd
 
 from dashboard.reports.briefing import roughly
-from hrm_engine.quality.fairness import biased_raters
 from hrm_engine import Ratings
+from hrm_engine.quality.fairness import biased_raters
 from hrm_engine.quality.model import quality_of
 from hrm_engine.quality.rereads import Rereads
 from hrm_engine.quality.totals import Totals
@@ -110,6 +110,8 @@ def fair(gaps: pd.DataFrame, ratings: Ratings) -> str:
     if not judged:
         return f"Nobody can be checked yet. {needs}"
     checked = f"of the {counted(judged, 'rater')} who can be checked"
-    found = f"{biased:,} {checked} {'marks' if biased == 1 else 'mark'}" if biased else f"None {checked} is shown to mark"
+    found = (
+        f"{biased:,} {checked} {'marks' if biased == 1 else 'mark'}" if biased else f"None {checked} is shown to mark"
+    )
     rest = f" The other {raters - judged:,} cannot be checked yet. {needs}" if raters > judged else ""
     return f"{found} a group of examinees differently from colleagues.{rest}"
