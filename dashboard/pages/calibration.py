@@ -1,107 +1,66 @@
-"""A calibration round: who qualifies, and which papers the room should talk about."""
+"""A training session: collect the scores, go through the papers with the room, and say who may start scoring."""
 
-import pandas as pd
+from collections.abc import Callable
+from typing import Any
+
 import streamlit as st
 
 from dashboard import session, widgets
-from dashboard.charts.agreement import MOST_NAMED, MOST_WRITTEN
-from dashboard.charts.calibration import misses_chart, papers_chart
-from dashboard.parts import agreement_pages
-from dashboard.parts.agreement_pages import targets_button
-from dashboard.reports.privacy import in_alias_order
-from dashboard.text import counted, natural_order, plain
-from hrm_engine.classical.reads import rated_items
-from hrm_engine.training.calibration import Round, calibration_days, calibration_round, items_passed
+from dashboard.parts import projector, qualifying_results, score_grid
+from dashboard.parts.agreement_pages import require_rater_ids
+from dashboard.reports.slips import Session
 
-OUTCOMES = {"not_yet": "✗ Not yet", "unfinished": "Unfinished", "qualifies": "✓ Qualifies"}
-MOST_PAPERS, MOST_DISCUSSED = 20, 6
-NEEDS_TRUE_SCORES = "To see who qualifies, add a column true_score with each paper's agreed score."
+STEPS = {"scores": "1 · Scores", "projector": "2 · Projector", "results": "3 · Results"}
 
 
-def show_papers(found: Round) -> None:
-    st.subheader("Paper by paper", anchor=False)
-    papers = found.papers
-    hardest = (
-        f"These are the hardest {MOST_PAPERS} of {len(papers):,}." if len(papers) > MOST_PAPERS else "Hardest first."
-    )
-    left, right = st.columns([3, 2], gap="large")
-    with left:
-        widgets.chart(
-            papers_chart(papers.head(MOST_PAPERS)),
-            key="calibration_papers",
-            alt="How many people gave each score to each paper",
-            how=f"How many gave each score. {hardest}" + " The true score is framed." * bool(len(found.trainees)),
-            rows=papers,
-        )
-    with right:
-        st.markdown("**Talk about these first**")
-        discuss = papers[papers["outcome"] != "agreed"].head(MOST_DISCUSSED)
-        for paper in discuss.itertuples():
-            st.markdown(f"**Paper {plain(paper.examinee)}.** {plain(paper.advice)}")
-        st.caption("None." * discuss.empty + " A paper splits the room when no score has two thirds of it.")
+def choose(name: str, widget: Callable[..., Any], options: dict[str, str], usual: str, **more: Any) -> str:
+    """A picker whose choice is kept in the address, which outlasts a reload and Hide names."""
+    key, asked = f"session_{name}", st.query_params.get(name)
+    st.session_state[key] = chosen = asked if asked in options else usual
+
+    def move() -> None:
+        st.query_params[name] = st.session_state[key]
+        if name == "attempt":
+            st.query_params.pop("paper", None)
+
+    if len(options) > 1:
+        more |= {"format_func": options.get, "on_change": move, "label_visibility": "collapsed"}
+        widget(name.title(), options, key=key, **more)
+    return chosen
 
 
-def show_trainees(found: Round, every_item: pd.DataFrame) -> None:
-    st.subheader("Who qualifies", anchor=False)
-    if every_item["items"].max() > 1:
-        passed = natural_order(every_item.index[every_item["passed"] == every_item["items"]])
-        names = f": {plain(', '.join(passed))}" if 0 < len(passed) <= MOST_NAMED else ""
-        st.markdown(f"**{len(passed):,} of {len(every_item):,}** qualify on every item that they scored{names}.")
-        st.caption("The table is for the item chosen above.")
-    rows = in_alias_order(found.trainees) if session.names_hidden() else found.trainees
-    rows = rows.sort_values("outcome", key=lambda column: column.map(list(OUTCOMES).index), kind="stable")
-    shown = {"rater": "Trainee"} | ({"team": "Team"} if rows["team"].notna().any() else {}) | {"outcome": "Result"}
-    shown |= {"result": "Matched", "needed": "Needed", "high": "Too high", "low": "Too low"}
-    shown |= {"far": widgets.number("Far off", 0, help="More than a point from the true score.")}
-    result = rows["matched"].astype(str) + " of " + rows["n"].astype(str)
-    rows = rows.assign(outcome=rows["outcome"].map(OUTCOMES), result=result)
-    widgets.table(
-        rows, shown | {"advice": widgets.sentence("What next")}, key="calibration", alt="Who qualifies", ranked=True
-    )
-    if len(rows) <= MOST_NAMED and len(found.papers) <= MOST_WRITTEN:
-        st.subheader("Every score", anchor=False)
-        widgets.chart(
-            misses_chart(found.scores, natural_order(found.papers["examinee"])),
-            key="calibration_scores",
-            alt="Each trainee's score on each paper",
-            how="▲ is above the true score and ▼ below it.",
-            rows=found.scores,
-        )
-    else:
-        widgets.download(found.scores, "calibration_scores", label="Download every score")
+top = st.container(horizontal=True, vertical_alignment="bottom")
+with top, st.container(width="stretch"):
+    widgets.heading("Training session", "The room scores the same papers, and each trainee is marked against the key.")
+found = None
+if session.source():
+    ratings = session.require_ratings(whole=True)
+    require_rater_ids(ratings)
+    found = session.cached(Session.of, ratings, session.names_hidden())
+room = found.room if found else None
+held = room.attempts if room else ()
+taken = {attempt: room.title(attempt) for attempt in held} if room else {}
+with top:
+    place = st.container(width="content")
+    ready = room and room.keyed and not room.live
+    step = choose("step", st.segmented_control, STEPS, "results" if ready else "scores", required=True)
+if step == "scores" and room and room.live:
+    taken = {}
+new = {score_grid.upcoming(found).attempt: "A new attempt"} if step == "scores" or not taken else {}
+attempt = choose("attempt", place.selectbox, taken | new, list(taken or new)[-1], width=170)
 
-
-widgets.heading("Calibration", "Trainees score the same few papers, whose true scores are known.")
-ratings = session.require_ratings()
-agreement_pages.require_rater_ids(ratings)
-with st.container(horizontal=True, vertical_alignment="bottom"):
-    item = widgets.pick_item(rated_items(ratings))
-    days = session.cached(calibration_days, ratings, item)
-    day = widgets.pick("Round", days[::-1], key="round", everything="All days together") if len(days) > 1 else None
-    found = session.cached(calibration_round, ratings, item, day)
-    if len(found.trainees):
-        passed = int((found.trainees["outcome"] == "qualifies").sum())
-        discuss = int((found.papers["outcome"] != "agreed").sum())
-        st.metric("Trainees who qualify", f"{passed:,} of {len(found.trainees):,}", width=190)
-        st.metric("Papers to discuss", f"{discuss:,} of {len(found.papers):,}", width=170)
-        st.metric("Exact matches needed", f"{100 * found.target:g}%", width=180)
-        targets_button(
-            "Pass mark",
-            {"qualifying_target": "Exact matches needed"},
-            {"qualifying_far_misses": "Most scores allowed more than a point off"},
-            "By default the pass mark follows the length of the scale, and far misses have no limit of their own.",
-        )
-if found.papers.empty:
+if step == "scores":
+    session.require_names_shown("The grid holds the trainees' names and the key.")
+    score_grid.show(found, attempt)
+elif found is None or not held:
     widgets.cannot_show(
-        "This item has no calibration papers. Have every trainee score the same ten or so papers, and give each "
-        "paper's agreed score in a column true_score. The calibration sample shows how."
+        "There are no training papers yet. Type or paste the room's scores under Scores, or open a file."
     )
-    st.stop()
-if found.trainees.empty:
-    widgets.cannot_show(f"Most of the room read the same {counted(len(found.papers), 'paper')}. {NEEDS_TRUE_SCORES}")
-if session.names_hidden():
-    found = found.numbered()
-    st.caption("While names are hidden, the papers are numbered in the order of their ids.")
-show_papers(found)
-if len(found.trainees):
-    show_trainees(found, session.cached(items_passed, ratings, day))
+elif step == "projector":
+    projector.show(found.room, attempt)
+elif not found.room.keyed:
+    widgets.cannot_show("Nobody can be marked without a key. Type it under Scores, or open it as a second file.")
+else:
+    for doubt in found.room.doubts():
+        st.warning(doubt, icon=":material/warning:")
+    qualifying_results.show(found, attempt)

@@ -8,13 +8,13 @@ import streamlit as st
 from dashboard import session, widgets
 from dashboard.charts.rater import perception_chart, score_chart
 from dashboard.parts import rater_page
-from dashboard.parts.agreement_pages import MEASURES, Measure
-from dashboard.text import natural_order, plain
+from dashboard.reports.exhibits import MEASURES, Column
+from dashboard.text import plain
 from hrm_engine.monitoring.advice import EFFECT_NAMES
 from hrm_engine.monitoring.lab import Bench, practice_bench, real_rater
 from hrm_engine.monitoring.today import HEADLINES
 
-GAP = Measure("Gap in points", "+.2f", "How much higher this rater scores on average.")
+GAP = Column("Gap in points", "+.2f", "How much higher this rater scores on average.")
 STATISTICS = {name: MEASURES.get(name, GAP) for name in ("exact", "adjacent", "gap", "kappa", "qwk", "smd")}
 
 
@@ -29,8 +29,9 @@ def choose_start() -> Start:
     sources = ["A made-up rater", "A real rater"]
     source: str | None = sources[0]
     if session.source() is not None:
-        st.session_state.setdefault("lab_source", source)
-        source = st.segmented_control("Start from", sources, required=True, key="lab_source", persist_state="session")
+        kept = session.workspace().drafts  # a widget's own state does not outlast Hide names
+        st.session_state.setdefault("lab_source", kept.get("lab_source", source))
+        source = kept["lab_source"] = st.segmented_control("Start from", sources, required=True, key="lab_source")
     if source == sources[0]:
         scores = st.selectbox("Scale", range(2, 10), 3, lambda top: f"1 to {top}", width=110)
         return Start(practice_bench(scores), f"practice{scores}")
@@ -40,8 +41,8 @@ def choose_start() -> Start:
     if known.empty:
         widgets.cannot_show("No rater has enough shared responses for an estimate. Start from a made-up rater.")
         st.stop()
-    item = widgets.pick("Item", known["item"].unique(), key="lab_item")
-    rater = widgets.pick("Rater", natural_order(known.loc[known["item"] == item, "rater"]), key="lab_rater")
+    item = widgets.pick_item(known["item"].unique())
+    rater = widgets.pick_rater(known.loc[known["item"] == item, "rater"])
     real = real_rater(review, item, rater)
     assert real is not None
     verdict = known.loc[(known["item"] == item) & (known["rater"] == rater), "verdict"].item()
@@ -99,10 +100,17 @@ with top:
 bench, key = start.bench, start.key
 starts = {} if start.rater is None else {"As they score": start.rater}
 starts |= {"Typical": bench.typical} | {EFFECT_NAMES[name]: rater for name, rater in bench.presets().items()}
-preset = st.pills("Preset", starts, default=next(iter(starts)), required=True, key=key, label_visibility="collapsed")
+with st.container(horizontal=True, gap="xsmall"):
+    # Buttons, not a choice: a click on the one already chosen must put the sliders back too.
+    preset, clicks = st.session_state.get(key, (next(iter(starts)), 0))
+    for name in starts:
+        chosen = {key: (name, clicks + 1)}
+        st.button(
+            name, type="primary" if name == preset else "secondary", on_click=st.session_state.update, args=(chosen,)
+        )
 controls, lines, scores = st.columns([1, 2, 2], gap="medium")
 with controls, st.container(gap=None):
-    rater = sliders(bench, starts[preset], f"{key}_{preset}")
+    rater = sliders(bench, starts[preset], f"{key}_{clicks}")
 with lines:
     figure = perception_chart(bench.perception(rater), top=0.35 * np.exp(bench.typical[0]), height=340)
     widgets.chart(figure, key="lab_lines", alt="The rater's boundaries")

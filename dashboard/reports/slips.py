@@ -1,4 +1,4 @@
-"""A training session on paper: a one-page result slip per trainee, which names nobody else, and the trainer's tables."""
+"""A training session on paper: a one-page slip per trainee, which names nobody else, and the trainer's tables."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -69,9 +69,11 @@ class Session:
     def slips(self, rater: str | None = None) -> dict[str, str]:
         """The body of one trainee's slip, or of everyone's in the order of their names."""
         room, by = self.room, ["rater", "attempt"]
-        marks = room.marks[room.marks["true_score"] != ""]
-        results = self.results if rater is None else self.results[self.results["rater"] == rater]
-        misses, practice = _grouped(marks[marks["verdict"].isin(list(WAYS))], by), _grouped(self.practice, by)
+        marks, results, advice = (
+            rows if rater is None else rows[rows["rater"] == rater]
+            for rows in (room.marks[room.marks["true_score"] != ""], self.results, self.practice)
+        )
+        misses, practice = _grouped(marks[marks["verdict"].isin(list(WAYS))], by), _grouped(advice, by)
         given, keys = _grouped(marks, by), _grouped(room.key[room.key["true_score"] != ""], ["attempt"])
         attempts = defaultdict(list)
         for (name, attempt), rows in _grouped(results, by).items():
@@ -79,13 +81,20 @@ class Session:
             open_items = {row.item for row in rows if row.scored < row.papers and not room.rule.qualifying_papers}
             left = [one for one in keys[attempt,] if one.item in open_items and (one.examinee, one.item) not in done]
             attempts[name].append(
-                {"name": room.title(attempt), "rows": rows, "misses": misses[name, attempt], "practice": practice[name, attempt]}
+                {
+                    "name": room.title(attempt),
+                    "rows": rows,
+                    "misses": misses[name, attempt],
+                    "practice": practice[name, attempt],
+                }
                 | {"left": list(dict.fromkeys(one.examinee for one in left))}
             )
         people = {person.rater: person for person in self.standings.itertuples()}
         common = {"rule": self.rule, "several": self.results["item"].nunique() > 1, "WAYS": WAYS, "paper": paper_name}
         common |= {"OUTCOMES": qualifying.OUTCOMES, "pooled": room.rule.qualifying_traits == "mean"}
-        return {name: render("slip.html", person=people[name], attempts=own, **common) for name, own in attempts.items()}
+        return {
+            name: render("slip.html", person=people[name], attempts=own, **common) for name, own in attempts.items()
+        }
 
     def to_print(self, rater: str | None = None) -> bytes:
         return sheets_html(self.slips(rater).values(), rater or "result slips").encode()
@@ -94,7 +103,10 @@ class Session:
         """One document to print, and a file for each trainee."""
         slips = self.slips()
         own = {f"{SLIPS}/{name}": sheets_html([slips[rater]], rater) for rater, name in file_names(slips).items()}
-        return {name: text.encode() for name, text in ({TO_PRINT: sheets_html(slips.values(), "result slips")} | own).items()}
+        return {
+            name: text.encode()
+            for name, text in ({TO_PRINT: sheets_html(slips.values(), "result slips")} | own).items()
+        }
 
 
 def qualifying_session(ratings: Ratings, hidden: bool) -> Session | None:

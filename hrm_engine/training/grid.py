@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from string import ascii_uppercase
 from typing import Self
@@ -63,11 +64,12 @@ class Grid:
         kept = {name: table.get(headings.get((papers[at[0]], items[at[1]])), "") for name, at in self.columns.items()}
         return pd.DataFrame({NAME: table[NAME]} | kept | {SPARE: ""}, dtype="str")
 
-    def typed(self, table: pd.DataFrame) -> Self:
-        """This grid with the contents of an edited `table`."""
+    def typed(self, table: pd.DataFrame, known: Iterable[str] = ()) -> Self:
+        """This grid with the contents of an edited `table`. A `known` trainee is the same person in any case."""
         table = table.fillna("").astype("str").apply(lambda column: column.str.split().str.join(" "))
         table = table[(table != "").any(axis=1)]
-        names = ["" if name.casefold() in _KEY_NAMES else name for name in table[NAME]]
+        spellings = {name.casefold(): name for name in known} | dict.fromkeys(_KEY_NAMES, "")
+        names = [spellings.get(name.casefold(), name) for name in table[NAME]]
         scored = (table.drop(columns=NAME) != "").any(axis=1).to_numpy()
         if (table[SPARE] != "").any():
             raise InputError("There are more scores in a row than papers. Name all the papers, then paste again.")
@@ -132,7 +134,7 @@ class Grid:
         if not self.trainees:
             return None
         reached = {cell[1:] for cell in given}
-        given |= {("", *at): "" for at in self.columns.values() if at in key and at not in reached}
+        given |= {(self.trainees[0], *at): "" for at in self.columns.values() if at in key and at not in reached}
         first, begun = next(iter(key), (self.papers[0], self.items[0])), {cell[0] for cell in given}
         given |= {(rater, *first): "" for rater in self.trainees if rater not in begun}
         row = {rater: number for number, rater in enumerate(["", *self.trainees], start=1)}

@@ -26,16 +26,17 @@ class Luck:
     tries: int  # the rule's limit, or else two
 
     def sentences(self) -> list[str]:
-        sound = f"A sound rater of this room matches {self.sound_exact:.0%} of the key, and fails {_share(self.sound_fails)}"
-        poor = (
+        said = [
+            f"A sound rater of this room matches {self.sound_exact:.0%} of the key, and fails "
+            f"{_share(self.sound_fails)} of attempts by luck.",
             f"A poor one, half a step too high or too low on average, matches {self.poor_exact:.0%} and passes "
-            f"{_share(self.poor_passes)}"
-        )
-        said = [f"{sound} of attempts by luck.", f"{poor} of attempts."]
+            f"{_share(self.poor_passes)} of attempts.",
+        ]
         if self.tries > 1:
+            never, once = self.sound_fails**self.tries, 1 - (1 - self.poor_passes) ** self.tries
             said.append(
-                f"Given {self.tries} tries and no learning, {_share(self.sound_fails**self.tries)} of sound raters fail "
-                f"every one, and {_share(1 - (1 - self.poor_passes) ** self.tries)} of poor ones get through."
+                f"Given {self.tries} tries and no learning, {_share(never)} of sound raters fail every one, and "
+                f"{_share(once)} of poor ones get through."
             )
         if self.sound_fails > 0.5:
             said.append("Most of this room would fail: check the key, and train further before the next try.")
@@ -63,6 +64,7 @@ def luck(room: Room, found: pd.DataFrame) -> Luck | None:
     papers = marks.pivot(index=["rater", "examinee"], columns="item", values=["level", "true_level"])
     if marks["rater"].nunique() < LEAST_TRAINEES or len(papers) < LEAST_PAPERS:
         return None
+    papers = papers.sort_values(list(papers.columns))  # so that the draws do not depend on anybody's name
     items = list(papers["level"].columns)
     sets = set_lengths(room).query("attempt == @attempt").set_index("item").loc[items].reset_index()
     given, true = (papers[name].fillna(-1).to_numpy(np.int8) for name in ("level", "true_level"))
