@@ -47,6 +47,7 @@ def wright_map(rows: pd.DataFrame) -> go.Figure:
         bargap=0.08,
         yaxis={"title": "Logits", "range": span, "zeroline": True, "zerolinecolor": theme.faded(theme.MUTED, 0.6)},
         xaxis={"domain": [0, 0.18], "title": "Examinees", "showgrid": False, "nticks": 3},
-        xaxis2={"domain": [0.21, split - 0.03], "title": "Raters, most severe first", "tickfont_size": 11} | names,
-        xaxis3={"domain": [split, 1], "title": "Item steps", "type": "category", "tickfont_size": 11},
+        xaxis2={"domain": [0.21, split - 0.03], "title": "Raters, most severe first", "autotickangles": [0, -60]}
+        | names,
+        xaxis3={"domain": [split, 1], "title": "Item steps", "type": "category", "autotickangles": [0, -60]},
     )

@@ -70,7 +70,6 @@ if ratings.anonymous:
 
 st.subheader("Rater by rater", anchor=False)
 raters = agreement_pages.pick_group(ratings, item, raters)
-by_rater = rater_exhibit(raters)
 name = st.segmented_control(
     "Statistic", SHOWN, default="exact", required=True, format_func=lambda name: MEASURES[name].label
 )
@@ -81,11 +80,10 @@ widgets.chart(
     key="agreement_by_rater",
     alt=f"{label} by rater",
     how=f"{meaning} "
-    + ("Raters with few responses scatter widely by luck alone." if crowd else "Lines are 95% intervals.")
-    + (f" {by_rater.text}" if against == "second" else ""),
+    + ("Raters with few responses scatter widely by luck alone." if crowd else "Lines are 95% intervals."),
     raters=True,
 )
-show(by_rater, titled=False)
+show(rater_exhibit(raters), titled=False)
 if raters[list(SHOWN)].isna().any(axis=None):
     st.caption(
         "A dash marks what is undefined. Choose the rater under **Whose scores**, or download the table, for why."

@@ -8,7 +8,7 @@ import streamlit as st
 from dashboard import session, widgets
 from dashboard.charts.agreement import trend_chart
 from dashboard.parts import agreement_pages
-from dashboard.parts.agreement_pages import columns, targets_button
+from dashboard.parts.agreement_pages import columns
 from dashboard.reports.privacy import in_alias_order
 from dashboard.text import counted
 from hrm_engine.classical.daily import MEASURES, NO_DAY, By, daily_table, days_scored, falls_short
@@ -49,6 +49,23 @@ def choose_rows(ratings: Ratings) -> tuple[By, str | None, pd.DataFrame]:
     rows = in_alias_order(rows) if session.names_hidden() else rows
     rank = {standing: place for place, standing in enumerate(STANDINGS)}
     return by, item, rows.sort_values("standing", key=lambda column: column.map(rank), kind="stable")
+
+
+def targets_button() -> None:
+    """An empty box leaves a target at its default."""
+    settings, changes = session.settings(), dict[str, float | None]()
+    with st.popover("Targets", icon=":material/tune:"), st.form("Targets", border=False):
+        for name, text in TARGETS.items():
+            share = getattr(settings, name)
+            start = None if share is None else round(100.0 * share, 6)
+            percent = st.number_input(f"{text} (%)", 0.0, 100.0, start, step=1.0, format="%g", placeholder="Default")
+            changes[name] = None if percent is None else round(percent / 100, 8)
+        st.caption(DEFAULTS)
+        with st.container(horizontal=True):
+            apply, reset = st.form_submit_button("Apply", type="primary"), st.form_submit_button("Use the defaults")
+    if apply or reset:
+        session.set_settings(settings.replace(**(changes if apply else dict.fromkeys(changes))))
+        st.rerun()
 
 
 def summarise(rows: pd.DataFrame, by: By) -> None:
@@ -99,7 +116,8 @@ def show_agreement(rows: pd.DataFrame, ids: dict[str, Any]) -> None:
         )
     table = rows.assign(standing=standing, **shares)
     widgets.table(table, shown, key="daily", alt="Agreement against the targets", ranked=True, downloadable=False)
-    widgets.download(rows, "daily", ranked=True)
+    with st.container(horizontal=True, horizontal_alignment="right"):
+        widgets.download(rows, "daily", ranked=True)
 
 
 def show_frequencies(rows: pd.DataFrame, ids: dict[str, Any]) -> None:
@@ -118,7 +136,7 @@ widgets.heading("Daily table", "Reads, scores, codes and agreement, against your
 ratings = session.require_ratings()
 with st.container(horizontal=True, vertical_alignment="bottom"):
     by, item, rows = choose_rows(ratings)
-    targets_button("Targets", TARGETS, note=DEFAULTS)
+    targets_button()
 ids = {by: by.capitalize()} | ({"item": "Item"} if item is None else {})
 if by == "rater":
     ids |= {"group": "Group"} if agreement_pages.warn_of_groups(ratings, item) else {}

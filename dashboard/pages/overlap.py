@@ -1,4 +1,4 @@
-"""Who overlaps with whom, which groups are cut off, and the second reads that would link them."""
+"""Who overlaps with whom, and which groups are cut off."""
 
 import pandas as pd
 import streamlit as st
@@ -6,8 +6,9 @@ import streamlit as st
 from dashboard import session, widgets
 from dashboard.charts.agreement import overlap_chart
 from dashboard.parts import agreement_pages
+from dashboard.paths import page_path
 from dashboard.text import counted
-from hrm_engine.classical.overlap import LINKING_READS, group_table, linking_reads, overlap_map, partners, rater_overlap
+from hrm_engine.classical.overlap import group_table, overlap_map, partners, rater_overlap
 from hrm_engine.classical.reads import rated_items
 
 SHARED = widgets.number("Shared", 0, help="Ratings of responses that someone else read too, or of validity papers.")
@@ -35,6 +36,7 @@ else:
     )
     shown = {"group": "Group", "raters": "Raters", "ratings": widgets.number("Ratings", 0)}
     widgets.table(groups, shown | {"members": widgets.sentence("Who")}, key="groups", alt="The groups", lines=2)
+    st.page_link(page_path("plan"), label="Plan the second reads that would link them", icon=":material/arrow_forward:")
 
 if people["shared"].any():
     found = session.cached(overlap_map, ratings, raters, item)
@@ -48,16 +50,6 @@ if people["shared"].any():
         rows=lambda: pd.concat([found.rows, pd.DataFrame(found.shared, columns=found.rows["rater"])], axis=1),
     )
 
-if len(groups) > 1:
-    links = session.cached(linking_reads, ratings, raters, item)
-    st.subheader("Second reads that would link them", anchor=False)
-    st.caption(
-        f"Send these {counted(len(links), 'response')} for a blind second read: up to {LINKING_READS} from each group, "
-        "spread over its scores. Validity papers that every group scores would link them too."
-    )
-    shown = {"examinee": "Response", "group": "From group", "rater": "Second reader", "rater_group": "Of group"}
-    widgets.table(links, shown, key="linking_reads", alt="Second reads that would link the groups")
-
 if people["shared"].any():
     left, right = st.columns(2, gap="large")
     with left:
@@ -68,7 +60,7 @@ if people["shared"].any():
         widgets.table(fewest, shown, key="overlap", alt="Shared ratings by rater", ranked=True)
     with right:
         st.subheader("One rater's partners", anchor=False)
-        rater = widgets.pick_person("Rater", people["rater"], key="partners_of")
+        rater = widgets.pick_rater(people["rater"])
         theirs = session.cached(partners, ratings, raters, item, rater)
         shown = {"rater": "Partner", "shared": widgets.number("Shared responses", 0)}
         widgets.table(theirs, shown, key="partners", alt="The rater's partners", ranked=True)

@@ -3,13 +3,15 @@
 from collections.abc import Mapping
 from typing import Any
 
+import streamlit as st
+
 from dashboard import widgets
 from dashboard.reports.exhibits import Column, Exhibit
 from dashboard.text import plain
 
 
 def show(exhibit: Exhibit, *, titled: bool = True, raters: bool = False) -> None:
-    """With `raters`, a click on a point of the figure opens that rater's page."""
+    """Without its title, a table's text goes below it. With `raters`, a click on a point opens that rater's page."""
     key, title, rows = exhibit.key, exhibit.title, exhibit.rows
     if titled:
         widgets.section(plain(title), plain(exhibit.text) if exhibit.columns else "")
@@ -19,6 +21,8 @@ def show(exhibit: Exhibit, *, titled: bool = True, raters: bool = False) -> None
         widgets.chart(exhibit.figure, key=f"{key}_chart", alt=title, how=how, rows=behind, raters=raters)
     if exhibit.columns:
         widgets.table(rows, configured(exhibit.columns), key=key, alt=title, ranked=exhibit.ranked)
+        if exhibit.text and not titled:
+            st.caption(plain(exhibit.text))
     elif exhibit.figure is None:
         widgets.cannot_show(exhibit.text)
 

@@ -36,7 +36,7 @@ def rater_exhibit(raters: pd.DataFrame) -> Exhibit:
     """`raters` is some rows of `rater_agreement`."""
     ids = {"item": ITEM} if raters["item"].nunique() > 1 else {}
     ids |= {"rater": RATER} | ({"group": GROUP} if raters["group"].nunique() > 1 else {})
-    text = "A rater's figures also depend on who read the same responses."
+    text = "A rater's figures also depend on the work that they were given, and on who else scored it."
     return Exhibit("agreement", "Agreement by rater", text, raters, ids | {"n": _RESPONSES} | measures(*SHOWN))
 
 

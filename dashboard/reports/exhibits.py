@@ -54,4 +54,4 @@ def with_interval(row: pd.Series, column: str, form: str) -> str:
     value, low, high = (row.get(f"{column}{end}") for end in ("", "_low", "_high"))
     if pd.isna(value):
         return "–"
-    return f"{value:{form}}" + ("" if pd.isna(low) else f" ({low:{form}} to {high:{form}})")
+    return (f"{value:{form}}" + ("" if pd.isna(low) else f" ({low:{form}} to {high:{form}})")).replace("-", "−")

@@ -47,8 +47,8 @@ def severity_exhibit(facets: Facets) -> Exhibit:
         f"The raters fall into {len(linked):,} groups that cannot be compared: each has its own zero."
         * (len(linked) > 1),
         f"No estimate is given for {counted(alone.sum(), 'rater')} linked to nobody." * bool(alone.any()),
-        f"Infit and outfit are 1 where scores vary as the model expects. Either is above {high} (erratic) for "
-        f"{counted(noisy, 'rater')}, and under {low} (too predictable) for {muted:,}.",
+        f"Infit and outfit are 1 where scores vary as the model expects. Raters with either above {high} (erratic): "
+        f"{noisy or 'none'}. Under {low} (too predictable): {muted or 'none'}.",
         "Standard errors take a rater's scores on one examinee's items as independent, so halo makes them too small."
         * (facets.items["item"].nunique() > 1),
     ]
@@ -60,7 +60,7 @@ def separation_exhibit(facets: Facets) -> Exhibit:
     rows = facets.separation
     text = (
         "For raters, low is good: a reliability near 1 says that their severities surely differ, not that they agree. "
-        "The examinees' figure takes every rating as new evidence, so it is above the reliability of their scores."
+        "The examinees' figure takes every rating as new evidence, so it is not the reliability of their scores."
     )
     columns = {"facet": Column("Facet")} | ({"group": GROUP} if len(groups(facets)) > 1 else {}) | _SEPARATION
     return Exhibit("facets_separation", "Separation", text, rows.assign(facet=rows["facet"].str.capitalize()), columns)

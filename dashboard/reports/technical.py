@@ -1,6 +1,7 @@
 """The technical report: the rater chapter that a reviewer expects, as one HTML file that opens offline."""
 
 from collections.abc import Callable, Iterator
+from itertools import islice
 from typing import Any
 
 import pandas as pd
@@ -8,7 +9,7 @@ from plotly.offline import get_plotlyjs
 
 import hrm_engine
 from dashboard.charts import theme
-from dashboard.reports import agreement, facets, figures, model_text
+from dashboard.reports import agreement, facets, figures, model_text, planning, scores, soundness
 from dashboard.reports.exhibits import GROUP, ITEM, RATER, Column, Exhibit, with_interval
 from dashboard.reports.methods import REFERENCE, methods
 from dashboard.reports.privacy import in_alias_order
@@ -20,19 +21,33 @@ from hrm_engine.classical.tables import design_table, references, score_distribu
 from hrm_engine.model.fitting import no_progress
 from hrm_engine.model.stages import Progress
 from hrm_engine.monitoring.today import said_once, today
+from hrm_engine.psychometrics.outlook import USUAL_SIZE, second_read_outlook
+from hrm_engine.quality.fairness import ALL_ITEMS, biased_raters, subgroup_gaps
+from hrm_engine.quality.reliability import cut_accuracy, too_unreliable
+from hrm_engine.quality.responses import Responses
+from hrm_engine.quality.totals import Totals
 from hrm_engine.ratings.receipt import receipt
 
 TECHNICAL = "technical_report.html"
 MOST_ROWS = 1000  # of a table; the report says where it stops
 FOLDED_FROM = 40  # rows from which a table waits behind a click
 MOST_ITEMS = 16  # that figures show
-MOST_MAPS = 4  # Wright maps, for the largest groups
+MOST_GROUPS = 6  # of raters or of examinees, that get a figure each
 REFERENCES = [
     REFERENCE,
     "Williamson, D. M., Xi, X., & Breyer, F. J. (2012). A framework for evaluation and use of automated scoring. "
     "Educational Measurement: Issues and Practice, 31(1), 2–13.",
 ]
-_CONFIG = theme.CONFIG | {"toImageButtonOptions": {"format": "svg"}, "displayModeBar": False}
+METHODS = [
+    "Agreement is on the scores as given, between independent reads by different people. SMD is the mean difference "
+    "over the root of the mean of the two variances. Kappa's and QWK's weights follow the scale, not the scores seen.",
+    "Reliability comes from a linear mixed model for each item, with random effects of response and rater, fitted by "
+    "restricted maximum likelihood. The total allows for what one reader's scores on several traits have in common.",
+    "The facets model is the many-facet Rasch model with each item's own steps and a normal distribution of examinees, "
+    "fitted by marginal maximum likelihood. Infit and outfit average each rating's squared residual over the "
+    "examinee's posterior distribution.",
+]
+_CONFIG = theme.CONFIG | {"displayModeBar": False}
 
 Parts = Iterator[Exhibit | str]  # text alone is a paragraph
 
@@ -70,16 +85,28 @@ def _no_negative_zero(form: str) -> str:
     return form.replace(",d", ",.0f").replace(".", "z.").replace(",z", "z,")
 
 
-def _design(review: Review) -> Parts:
-    ratings, found = review.fit.ratings, receipt(review.fit.ratings)
-    rows, counts = design_table(ratings), today(review).counts
+def _summary(review: Review) -> Parts:
+    ratings, found, counts = review.fit.ratings, receipt(review.fit.ratings), today(review).counts
     yield (
-        f"{counted(counts.raters - counts.engines, 'rater')}"
+        f"{counted(counts.raters - counts.engines, 'score slot' if ratings.anonymous else 'rater')}"
         f"{' and ' + counted(counts.engines, 'engine') if counts.engines else ''} gave "
         f"{counted(found.used, 'rating')} to the work of {counted(found.examinees, 'examinee')} on "
         f"{counted(len(ratings.scales), 'item')}."
         + "".join(f" Left out, {row.reason}: {row.ratings:,}." for row in found.left_out.itertuples())
     )
+    yield f"{too_unreliable(ratings)} {scores.reliable(hrm_engine.reliability(ratings))}".strip()
+    if not ratings.anonymous:
+        yield (
+            f"Of the raters, {counts.act:,} call for action, {counts.watch:,} have a smaller or less unusual effect, "
+            f"{counts.ok:,} have none, and on {counts.too_few:,} there is too little evidence."
+        )
+    for items, text in said_once(review.findings):
+        yield f"{items}: {text}" if items and len(ratings.scales) > 1 else text
+
+
+def _design(review: Review) -> Parts:
+    ratings = review.fit.ratings
+    rows = design_table(ratings)
     columns = {"item": ITEM, "scale": Column("Scale"), "raters": Column("Raters", ",d")}
     columns |= {"groups": Column("Linked groups", ",d"), "responses": Column("Responses", ",d")}
     columns |= {"ratings": Column("Ratings", ",d"), "twice": Column("Read twice or more", ".0%")}
@@ -95,8 +122,6 @@ def _design(review: Review) -> Parts:
         yield Exhibit(
             "scores", "Share of each score", "", alike.add_prefix("score ").reset_index(names="item"), columns
         )
-    for items, text in said_once(review.findings):
-        yield f"{items}: {text}" if items else text
 
 
 def _agreement(review: Review) -> Parts:
@@ -106,6 +131,36 @@ def _agreement(review: Review) -> Parts:
     raters = hrm_engine.rater_agreement(ratings).query("n > 0 and not engine")
     if len(raters) and not ratings.anonymous:
         yield agreement.rater_exhibit(raters)
+
+
+def _reliability(review: Review) -> Parts:
+    ratings = review.fit.ratings
+    table = hrm_engine.reliability(ratings)
+    if table["reported"].isna().all():
+        yield scores.reliable(table)
+        return
+    yield soundness.reliability_exhibit(table)
+    yield soundness.variance_exhibit(table)
+    if ratings.settings.cut_scores:
+        totals = Totals(Responses(ratings), ratings.settings)
+        yield soundness.cut_exhibit(cut_accuracy(totals), totals)
+    else:
+        yield "No cut score was set, so accuracy and consistency at a cut are not reported."
+    if not ratings.anonymous:
+        yield planning.outlook_exhibit(second_read_outlook(review), USUAL_SIZE)
+
+
+def _fairness(review: Review) -> Parts:
+    ratings = review.fit.ratings
+    if len(ratings.labels("group")) < 2 or ratings.anonymous:
+        yield f"Not checked. {soundness.NO_GROUPS}"
+        return
+    gaps = subgroup_gaps(ratings)
+    yield f"{scores.fair(gaps, ratings)} {scores.FAIRNESS}"
+    if len(biased := biased_raters(gaps)):
+        yield soundness.biased_exhibit(biased)
+    for _, rows in islice(gaps[gaps["item"] == ALL_ITEMS].groupby("subgroup"), MOST_GROUPS):
+        yield soundness.gap_exhibit(rows)
 
 
 def _engines(review: Review) -> Parts:
@@ -133,14 +188,16 @@ def _raters(review: Review) -> Parts:
         figures.figure8(review, rows, pair),
     ):
         yield Exhibit(f"figure{paper.number}", f"Figure {paper.number}. {paper.title}", paper.text, figure=paper.figure)
-    yield _estimates(rows)
+    if rows["leniency"].notna().any():
+        yield _estimates(rows)
 
 
 def _estimates(rows: pd.DataFrame) -> Exhibit:
     forms = {"d": ("d", ".2f"), "tau": ("Patz τ", ".2f"), "phi": ("Patz φ", "+z.2f")}
     first = [row for _, row in rows.iloc[:MOST_ROWS].iterrows()]
     texts = {name: pd.Series([with_interval(row, name, form) for row in first]) for name, (_, form) in forms.items()}
-    columns = {"item": ITEM, "rater": RATER} | ({"group": GROUP} if rows["group"].max() > 1 else {})
+    columns = ({"item": ITEM} if rows["item"].nunique() > 1 else {}) | {"rater": RATER}
+    columns |= {"group": GROUP} if rows["group"].max() > 1 else {}
     columns |= {"n": Column("Ratings", ",d"), "leniency": Column("Leniency", "+.2f")}
     columns |= {name: Column(label) for name, (label, _) in forms.items()} | {"effects": Column("Flags")}
     text = (
@@ -151,11 +208,14 @@ def _estimates(rows: pd.DataFrame) -> Exhibit:
 
 
 def _facets(review: Review) -> Parts:
-    fitted = hrm_engine.fit_facets(review.fit.ratings)
+    ratings = review.fit.ratings
+    if ratings.anonymous or (ratings.table["true_level"] >= 0).all():
+        return
+    fitted = hrm_engine.fit_facets(ratings)
     yield facets.severity_exhibit(fitted)
     if groups := facets.groups(fitted):
         yield facets.separation_exhibit(fitted)
-        yield from (facets.wright_exhibit(fitted, group) for group in groups[:MOST_MAPS])
+        yield from (facets.wright_exhibit(fitted, group) for group in groups[:MOST_GROUPS])
 
 
 def _checks(review: Review) -> Parts:
@@ -164,12 +224,16 @@ def _checks(review: Review) -> Parts:
 
 def _methods(review: Review) -> Parts:
     yield methods(review)
+    yield from METHODS
     yield from REFERENCES[: 1 + bool(review.raters["engine"].any())]
 
 
 SECTIONS: dict[str, Callable[[Review], Parts]] = {
+    "Summary": _summary,
     "Design": _design,
     "Agreement": _agreement,
+    "Reliability": _reliability,
+    "Fairness": _fairness,
     "Engines": _engines,
     "Raters": _raters,
     "Facets": _facets,

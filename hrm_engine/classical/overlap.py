@@ -1,4 +1,4 @@
-"""Who overlaps with whom: the groups of raters, a map of shared responses, and the reads that would link them."""
+"""Who overlaps with whom: the groups of raters, and a map of the responses that they share."""
 
 from typing import NamedTuple
 
@@ -13,7 +13,6 @@ from hrm_engine.ratings.groups import rater_groups
 from hrm_engine.ratings.record import Ratings
 
 MAP_SIZE = 60  # rows of the map; more raters than this share rows
-LINKING_READS = 30  # per group: puts the gap between two groups within about a quarter of a point
 
 
 class OverlapMap(NamedTuple):
@@ -64,46 +63,13 @@ def partners(ratings: Ratings, raters: pd.DataFrame, item: str, rater: str) -> p
     return table[(table["shared"] > 0) & (names != rater)].sort_values("shared", ascending=False, kind="stable")
 
 
-def linking_reads(ratings: Ratings, raters: pd.DataFrame, item: str) -> pd.DataFrame:
-    """Second reads that would join an item's groups into one: item, group, examinee, rater, rater_group.
-
-    Each group but the largest has responses, spread over its scores, read again by raters of the largest. Where that
-    holds under half of the raters it could not do all the work, so each group is read by the one before it.
-    """
-    people, reads = _people(raters, item), item_reads(ratings, item)
-    people = people.sort_values(["group", "shared"], ascending=[True, False], kind="stable")
-    group_of = np.zeros(len(ratings.labels("rater")), int)
-    group_of[ratings.labels("rater").get_indexer(people["rater"])] = people["group"]
-    at = np.flatnonzero(_linking(reads) & ~reads.validity & (group_of[reads.rater] > 1))
-    at = at[np.diff(reads.response[at], prepend=-1) > 0]
-    at = at[np.lexsort((reads.rater[at], reads.level[at], group_of[reads.rater[at]]))]
-    at = at[_evenly(group_of[reads.rater[at]], LINKING_READS)]
-    group, sizes = group_of[reads.rater[at]], np.bincount(people["group"], minlength=2)
-    target = np.ones_like(group) if 2 * sizes[1] >= len(people) else group - 1
-    reader = np.cumsum(sizes)[target - 1] + np.arange(len(at)) % sizes[target]
-    examinee = ratings.labels("examinee")[reads.codes("examinee")[at]]
-    columns = {"group": group, "examinee": examinee, "rater": people["rater"].array[reader], "rater_group": target}
-    return pd.DataFrame({"item": item} | columns)
-
-
-def _evenly(group: np.ndarray, most: int) -> np.ndarray:
-    """A mask of at most `most` evenly spaced entries from each run of the sorted `group`."""
-    size = np.bincount(group)[group]
-    place = np.arange(len(group)) - np.searchsorted(group, group)
-    return (place * most + size // 2) // size != ((place + 1) * most + size // 2) // size
-
-
 def _people(raters: pd.DataFrame, item: str) -> pd.DataFrame:
     people = raters[(raters["item"] == item) & ~raters["engine"]]
     return people.iloc[natural_order(pd.Index(people["rater"]))].reset_index(drop=True)
 
 
-def _linking(reads: ItemReads) -> np.ndarray:
-    return reads.once_each(reads.ratings.independent[reads.rows] & ~reads.column("engine"))
-
-
 def _incidence(reads: ItemReads, names: pd.Series) -> sparse.csr_array:
     """Responses × the named raters: 1 where the rater read the response."""
-    mask = _linking(reads)
+    mask = reads.once_each(reads.ratings.independent[reads.rows] & ~reads.column("engine"))
     at = (reads.response[mask], pd.Index(names).get_indexer(reads.ratings.labels("rater"))[reads.rater[mask]])
     return sparse.csr_array((np.ones(len(at[0]), int), at), shape=(reads.response[-1] + 1, len(names)))

@@ -1,9 +1,8 @@
 import numpy as np
 import pandas as pd
-import pytest
 
 from hrm_engine.classical.daily import daily_table
-from hrm_engine.classical.overlap import group_table, linking_reads, overlap_map, partners, rater_overlap
+from hrm_engine.classical.overlap import group_table, overlap_map, partners, rater_overlap
 from hrm_engine.classical.tables import rater_agreement
 from hrm_engine.ratings import read_ratings
 from hrm_engine.simulate import Design, even_item, simulate
@@ -37,18 +36,6 @@ def test_a_crowd_shares_rows_and_no_row_mixes_the_large_groups():
     assert len(group) <= 61
     assert found.rows.groupby("group")["raters"].sum().to_dict() == {1: 7000, 2: 4000}
     assert (found.shared == 5 * (group[:, None] == group)).all()
-
-
-@pytest.mark.parametrize("table", [rooms(6, 3, 2), rooms(3, 3, 3, 3), rooms(9, second_reads=0)])
-def test_the_suggested_reads_link_everyone(table):
-    ratings = read_ratings(table)
-    raters = rater_overlap(ratings)
-    links = linking_reads(ratings, raters, "a")
-    assert raters["group"].max() > 2
-    assert links.groupby("group").size().between(1, 30).all()
-    linked = read_ratings(pd.concat([table, links[["examinee", "item", "rater"]].assign(score=3)]))
-    assert set(rater_overlap(linked)["group"]) == {1}
-    assert linking_reads(linked, rater_overlap(linked), "a").empty
 
 
 def test_on_uto_linking_both_groups_are_named_and_neither_moves_the_other(shared):

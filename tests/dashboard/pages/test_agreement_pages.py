@@ -3,7 +3,7 @@ import pytest
 
 from dashboard.paths import SAMPLES
 
-PAGES = ["daily", "agreement", "verdicts", "engines", "overlap"]
+PAGES = ["daily", "agreement", "verdicts", "engines", "overlap", "plan", "facets"]
 
 
 def words(app):
