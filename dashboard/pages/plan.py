@@ -7,15 +7,14 @@ from dashboard.parts import agreement_pages
 from dashboard.parts.exhibits import show
 from dashboard.reports.planning import OUTLOOK, outlook_exhibit, plan_exhibit
 from hrm_engine.psychometrics.outlook import USUAL_SIZE, second_read_outlook
-from hrm_engine.psychometrics.planning import plan_reads
+from hrm_engine.psychometrics.planning import plan_reads, usual_budget
 
-USUAL_READS = 10  # per person
 SIZES = {0.25: "A quarter step", 0.5: "Half a step", 1.0: "A whole step"}
 
 widgets.heading("Plan second reads", "Spend tomorrow's second reads where they tell you most.")
 agreement_pages.require_rater_ids(session.require_ratings())
 review = session.require_review()
-usual = USUAL_READS * max(int((~review.people["engine"]).sum()), 1)
+usual = usual_budget(review)
 budget = st.number_input(
     "Second reads to spend", 1, 10_000_000, usual, 10, key=f"plan_budget_{usual}", persist_state="session", width=240
 )

@@ -34,7 +34,7 @@ def configured(columns: Mapping[str, Column]) -> dict[str, Any]:
 
 def _configured(label: str, form: str, meaning: str) -> Any:
     if not form:
-        return label
+        return st.column_config.Column(label, help=meaning) if meaning else label
     if form.endswith("%"):
         return widgets.percent(label, meaning or None)
     digits = 0 if form.endswith("d") else int(form[-2])

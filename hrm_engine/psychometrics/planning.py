@@ -23,6 +23,7 @@ PARTNERS = 4  # among whom a person's reads are shared, so that no verdict rests
 SMALLEST_BATCH = 5  # fewer reads than this are not worth arranging
 FIXED = 0.8  # a person with this share of their second reads with one colleague is in a fixed pair
 CHOICES = 8  # colleagues looked at for each batch
+USUAL_READS = 10  # per person, where no budget is given
 COLUMNS = ["rater", "partner", "reads", "reason", "items"]
 
 
@@ -66,6 +67,10 @@ def plan_reads(review: Review, budget: int) -> pd.DataFrame:
     table["rater"], table["partner"] = (ratings.labels("rater")[seats["rater"][table[end]]] for end in ("one", "other"))
     table = table.assign(items=names[seats["task"][table["one"]]].array, rank=table["reason"].map(REASONS.index))
     return table.sort_values(["rank", "rater", "partner"], ignore_index=True)[COLUMNS].astype({"reads": int})
+
+
+def usual_budget(review: Review) -> int:
+    return USUAL_READS * max(int((~review.people["engine"]).sum()), 1)
 
 
 def tasks(design: Design, items: int) -> np.ndarray:
