@@ -9,7 +9,7 @@ from dashboard.charts.agreement import count_grid, outline
 from dashboard.text import chart_labels, natural_order
 
 
-def votes_chart(counts: pd.Series, key: str, height: int, wide: bool) -> go.Figure:
+def votes_chart(counts: pd.Series, key: str, wide: bool) -> go.Figure:
     """How many gave each score to one paper, in type for a projector. The `key`, unless it is empty, stands out."""
     is_key = counts.index == key
     few = len(counts) <= 6 and wide  # there is room to tell a count from a score in words
@@ -26,7 +26,7 @@ def votes_chart(counts: pd.Series, key: str, height: int, wide: bool) -> go.Figu
         textfont_size=26,
         hoverinfo="skip",
     )
-    figure = theme.figure([bars], height=height, margin={"t": 40}, bargap=0.25)
+    figure = theme.figure([bars], height=None, margin={"t": 40}, bargap=0.25)
     figure.update_xaxes(type="category", tickfont_size=28, showline=True, fixedrange=True)
     return figure.update_yaxes(visible=False, range=[0, max(1, counts.max())], fixedrange=True)
 
@@ -37,7 +37,7 @@ def papers_chart(counts: pd.DataFrame, key: list[str]) -> go.Figure:
     figure = count_grid(counts.to_numpy(), chart_labels(counts.columns), chart_labels(counts.index), hover)
     true = counts.columns.get_indexer(pd.Index(key))
     shapes = [outline(column, row, theme.TYPICAL) for row, column in enumerate(true) if column >= 0]
-    figure.update_xaxes(title="Score given", side="top")
+    figure.update_xaxes(title="Score given", side="top").update_yaxes(title="Paper")
     return figure.update_layout(shapes=shapes, height=80 + 28 * len(counts), font_size=15)
 
 

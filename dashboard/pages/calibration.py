@@ -1,6 +1,5 @@
 """A training session: collect the scores, go through the papers with the room, and say who may start scoring."""
 
-from collections.abc import Callable
 from typing import Any
 
 import streamlit as st
@@ -9,11 +8,13 @@ from dashboard import session, widgets
 from dashboard.parts import projector, qualifying_results, score_grid
 from dashboard.parts.agreement_pages import require_rater_ids
 from dashboard.reports.slips import Session
+from dashboard.text import plain
 
+MOST_BUTTONS = 4
 STEPS = {"scores": "1 · Scores", "projector": "2 · Projector", "results": "3 · Results"}
 
 
-def choose(name: str, widget: Callable[..., Any], options: dict[str, str], usual: str, **more: Any) -> str:
+def choose(name: str, options: dict[str, str], usual: str) -> str:
     """A picker whose choice is kept in the address, which outlasts a reload and Hide names."""
     key, asked = f"session_{name}", st.query_params.get(name)
     st.session_state[key] = chosen = asked if asked in options else usual
@@ -23,9 +24,13 @@ def choose(name: str, widget: Callable[..., Any], options: dict[str, str], usual
         if name == "attempt":
             st.query_params.pop("paper", None)
 
-    if len(options) > 1:
-        more |= {"format_func": options.get, "on_change": move, "label_visibility": "collapsed"}
-        widget(name.title(), options, key=key, **more)
+    shared: dict[str, Any] = {"key": key, "on_change": move, "label_visibility": "collapsed"}
+    if len(options) > MOST_BUTTONS:
+        st.selectbox(name.title(), list(options), format_func=options.__getitem__, width=170, **shared)
+    elif len(options) > 1:
+        st.segmented_control(
+            name.title(), options, format_func=lambda one: plain(options[one]), required=True, **shared
+        )
     return chosen
 
 
@@ -43,11 +48,12 @@ taken = {attempt: room.title(attempt) for attempt in held} if room else {}
 with top:
     place = st.container(width="content")
     ready = room and room.keyed and not room.live
-    step = choose("step", st.segmented_control, STEPS, "results" if ready else "scores", required=True)
+    step = choose("step", STEPS, "results" if ready else "scores")
 if step == "scores" and room and room.live:
     taken = {}
-new = {score_grid.upcoming(found).attempt: "A new attempt"} if step == "scores" or not taken else {}
-attempt = choose("attempt", place.selectbox, taken | new, list(taken or new)[-1], width=170)
+new = {score_grid.upcoming(found).attempt: "+ New attempt"} if step == "scores" or not taken else {}
+with place:
+    attempt = choose("attempt", taken | new, list(taken or new)[-1])
 
 if step == "scores":
     session.require_names_shown("The grid holds the trainees' names and the key.")

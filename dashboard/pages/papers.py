@@ -95,4 +95,5 @@ columns |= {
     "chance": widgets.percent("Chance", "That a large panel's mean would round to this key."),
     "fair_score": widgets.number("Fair score", help="What a large panel would give on average."),
 }
-widgets.table(key, columns, key="chosen_papers", alt="The chosen papers", ranked=True)
+shown = key.assign(chance=key["chance"].clip(upper=0.99))  # no key is certain
+widgets.table(shown, columns, key="chosen_papers", alt="The chosen papers", ranked=True)

@@ -13,9 +13,22 @@ from hrm_engine.training.room import Room
 
 MOST_DISCUSSED, MOST_CHARTED, ACROSS = 6, 12, 3
 _PLACE, _REVEALED = "paper", "revealed_paper"
+# Type and bars grow with the screen.
+_STYLE = """<style>
+.st-key-projector h2 { font-size: 4.2vh; }
+.st-key-projector :is(h3, h4) { font-size: 3vh; padding: 0.3em 0; }
+[class*=st-key-votes_tall] { height: 42vh; flex: none; }
+[class*=st-key-votes_low] { height: 20vh; flex: none; }
+</style>"""
 
 
 def show(room: Room, attempt: str) -> None:
+    st.html(_STYLE)
+    with st.container(key="projector"):
+        _slide(room, attempt)
+
+
+def _slide(room: Room, attempt: str) -> None:
     """The place is kept in the address, so that it outlasts a reload and Hide names. A revealed key is not."""
     papers = session.cached(paper_table, room, attempt)
     last = int(papers["number"].max())
@@ -28,7 +41,7 @@ def show(room: Room, attempt: str) -> None:
         title = plain(paper_name(own["examinee"].iloc[0])) if len(own) else "Papers to talk about"
         count = f"of {last}" if title == f"Paper {place}" else f"· {place} of {last}"
         st.header(title + f" :gray[{count}]" * bool(len(own)), anchor=False, width="stretch")
-        st.button("Back", on_click=_go, args=(place - 1,), disabled=place == 1, shortcut="Left", key="paper_back")
+        st.button("Back", on_click=_go, args=(place - 1,), disabled=place == 1, shortcut="PageUp", key="paper_back")
         if len(own):
             # A click names the paper that was in view, so a double click neither skips one nor shows the next key.
             st.button(
@@ -41,7 +54,7 @@ def show(room: Room, attempt: str) -> None:
                 key=f"reveal_{place}",
             )
             label = "Next paper" if place < last else "What to talk about"
-            st.button(label, on_click=_go, args=(place + 1,), shortcut="Right", key=f"paper_next_{place}")
+            st.button(label, on_click=_go, args=(place + 1,), shortcut="PageDown", key=f"paper_next_{place}")
     if len(own):
         _paper(room, own, revealed or not keyed)
     else:
@@ -59,15 +72,16 @@ def _paper(room: Room, own: pd.DataFrame, revealed: bool) -> None:
     for at, (column, paper) in enumerate(zip(columns, own.itertuples(), strict=False)):
         counts, true = score_counts(room, own.iloc[[at]]).iloc[0], str(paper.true_score) * revealed
         with column:
-            lead = [plain(paper.item)] * (len(own) > 1)
-            lead += (
-                [f"Key: {plain(true)}", f"{paper.matched} of {paper.n} matched"]
-                if true
-                else [counted(paper.n, "reader")]
+            lead = f"Key: {plain(true)} :gray[({paper.matched} of {paper.n} matched)]"
+            lead = lead if true else counted(paper.n, "reader")
+            st.subheader(f"{plain(paper.item)} · " * (len(own) > 1) + lead, anchor=False)
+            st.plotly_chart(
+                votes_chart(counts, true, wide=across == 1),
+                height="stretch",
+                key=f"votes_{'tall' if len(own) <= ACROSS else 'low'}_{at}",
+                config=theme.CONFIG | {"displayModeBar": False},
+                alt="How many gave each score",
             )
-            st.subheader(" · ".join(lead), anchor=False)
-            figure = votes_chart(counts, true, height=350 if len(own) <= ACROSS else 190, wide=across == 1)
-            st.plotly_chart(figure, key=f"votes_{at}", config=theme.CONFIG, alt="How many gave each score")
             if revealed and paper.advice:
                 st.markdown(f"#### {plain(paper.advice)}")
 

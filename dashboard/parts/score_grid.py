@@ -11,7 +11,7 @@ import streamlit as st
 from dashboard import session
 from dashboard.parts import opening
 from dashboard.reports.slips import Session
-from dashboard.text import counted, plain
+from dashboard.text import counted, natural_order, plain
 from hrm_engine.errors import InputError
 from hrm_engine.projects.folder import named_project
 from hrm_engine.projects.history import edits
@@ -21,7 +21,7 @@ from hrm_engine.ratings.scales import parse_scale, scale_text, stated_scale
 from hrm_engine.settings import Settings
 from hrm_engine.training.grid import KEY, NAME, SPARE, Grid, export_name, names_text, next_grid, parse_names
 
-LEAST_ROWS = 9
+LEAST_ROWS = 8
 
 
 @dataclass
@@ -88,13 +88,16 @@ def upcoming(found: Session | None) -> Grid:
         again = list(
             people.loc[~people["may_start"] & (people["tries"] < (room.rule.qualifying_attempts or 99)), "rater"]
         )
-    return next_grid(room, tuple(item for item in room.scales if item not in room.rule.multiple_choice), again)
+    grid = next_grid(room, tuple(item for item in room.scales if item not in room.rule.multiple_choice), again)
+    # The next paste will have its traits in the trainer's own order, which only their last grid knows.
+    last = _stored(found, room.attempts[-1])[0] if room.attempts else None
+    return replace(grid, items=last.items) if last else grid
 
 
 def prepare(found: Session, key: pd.DataFrame) -> str:
     """Start the next attempt's grid with these papers and their key. Returns the attempt."""
-    grid = replace(upcoming(found), papers=(), items=())
-    draft = session.workspace().drafts[_place(grid.attempt)] = _new_draft(grid, grid.under(key))
+    grid = replace(upcoming(found), papers=tuple(natural_order(key["examinee"])), items=())
+    draft = session.workspace().drafts[_place(grid.attempt)] = _new_draft(replace(grid, trainees=()), grid.under(key))
     draft.touched = True
     return grid.attempt
 
@@ -118,11 +121,10 @@ def show(found: Session | None, attempt: str) -> None:
     layout, draft = stored or upcoming(found), drafts.get(place)
     if draft is None or (not draft.touched and draft.layout != layout):
         draft = drafts[place] = _new_draft(stored or replace(layout, trainees=()), layout)
+    how = f"Type, or click a cell and paste rows from a spreadsheet, without their headings. '{KEY}' is the key."
     if filed:
-        st.caption(
-            f"The scores of {counted(filed, 'trainee')} in this attempt come from the file. Here you can type or "
-            "correct the key, and add latecomers."
-        )
+        how = f"The file has the scores of {counted(filed, 'trainee')}. Type or correct the key, or add latecomers."
+    st.caption(how)
     _editor(draft, found, filed > 0)
 
 
@@ -162,12 +164,11 @@ def _editor(draft: Draft, found: Session | None, filed: bool) -> None:
     if draft.problem:
         st.error(plain(draft.problem), title="Not saved", icon=":material/error:")
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        note = f"Type, or click a cell and paste rows from a spreadsheet, without their headings. '{KEY}' is the key."
         if opening.current_project() is None:
-            st.text_input("Keep in a project called", f"Training {date.today()}", 60, "grid_project", width=240)
-            note += " The open ratings go into the project too." * (session.source() is not None)
+            label = "Keep with these ratings, in a project called" if session.source() else "Keep in a project called"
+            st.text_input(label, f"Training {date.today()}", 60, "grid_project", width=290)
         st.button("Save the scores", type="primary", on_click=_save, args=(draft, found, filed), key="grid_save")
-        st.caption(":orange[**Not saved yet.**] " * draft.touched + note, width="stretch")
+        st.markdown(":orange[**Not saved yet.**]" * draft.touched, width="stretch")
         if session.source():
             meaning = "Close these ratings, and start with an empty grid."
             st.button("Start another session", type="tertiary", help=meaning, on_click=_start_afresh)

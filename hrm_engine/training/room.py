@@ -34,6 +34,7 @@ class Room:
     usual_targets: dict[str, float]  # by item: the share that must match, unless the rule names one
     rule: Settings
     live: bool  # the papers are validity papers that were met in live scoring, for want of any others
+    pooled: bool  # papers that were begun on several days, or in several files, are taken as one set
 
     @property
     def keyed(self) -> bool:
@@ -55,6 +56,11 @@ class Room:
             said.append(
                 "These are validity papers from live scoring, taken as one set. To mark a qualifying set among "
                 "other ratings, give its rows a column 'attempt'."
+            )
+        elif self.pooled:
+            said.append(
+                "Papers from different days or files are taken as one set. If they are separate attempts, name them in "
+                "a column 'attempt', or read the column of dates as the attempt."
             )
         if self.keyed and (without := int((true == "").sum())):
             said.append(f"The key has no score for {counted(without, 'paper')}, which the results leave out.")
@@ -86,7 +92,7 @@ def training_room(ratings: Ratings) -> Room:
     given = _answers(ratings, table[chosen])
     aside = _set_aside(ratings, given, live)
     answered = aside["reason"].isin([TEXT[Reason.CONDITION_CODE], TEXT[Reason.NO_TRUE_SCORE]]) & (aside["rater"] != "")
-    marks = _in_attempts(pd.concat([given, aside[answered]], ignore_index=True))
+    marks, pooled = _in_attempts(pd.concat([given, aside[answered]], ignore_index=True))
     attempts = _in_order(marks)
     # A key that names no attempt, for a paper that nobody has reached, belongs to the set in progress.
     unscored = ratings.unscored.reindex(columns=[*PAPER, "true_score"], fill_value="?").astype("str").fillna("")
@@ -97,7 +103,7 @@ def training_room(ratings: Ratings) -> Room:
     people = pd.concat([marks, aside])[["rater"]].query("rater != ''").drop_duplicates()
     people["team"] = ratings.teams.reindex(people["rater"], fill_value="").to_numpy()
     marks = _marked(marks, key, ratings.scales)
-    return Room(key, marks, people, attempts, ratings.scales, _targets(ratings, key), ratings.settings, live)
+    return Room(key, marks, people, attempts, ratings.scales, _targets(ratings, key), ratings.settings, live, pooled)
 
 
 def _targets(ratings: Ratings, key: pd.DataFrame) -> dict[str, float]:
@@ -134,22 +140,23 @@ def _distinct(group: np.ndarray, values: np.ndarray) -> np.ndarray:
     return np.bincount(pd.unique(group.astype(np.int64) * width + values) // width)
 
 
-def _as_text(rows: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
+def _as_text(ratings: Ratings, rows: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
     text = rows[columns].astype("str").fillna("")
-    return text.assign(examinee=text["examinee"].str.replace(_KEPT_APART, "", regex=True), time=rows["time"])
+    paper = text["examinee"].str.replace(_KEPT_APART, "", regex=True)
+    return text.assign(examinee=paper, time=rows["time"], file=ratings.labels("source").get_indexer(rows["source"]))
 
 
 def _answers(ratings: Ratings, rows: pd.DataFrame) -> pd.DataFrame:
     labels = pd.Index([label for scale in ratings.scales.values() for label in ("", *scale.labels)], dtype="str")
     start = np.cumsum([1, *(len(scale) + 1 for scale in ratings.scales.values())])[rows["item"].cat.codes]
     scores = {"score": labels[start + rows["level"]], "true_score": labels[start + rows["true_level"]]}
-    return _as_text(rows, _IDS).assign(**scores)
+    return _as_text(ratings, rows, _IDS).assign(**scores)
 
 
 def _set_aside(ratings: Ratings, given: pd.DataFrame, live: bool) -> pd.DataFrame:
     """Rows that the reader left out but that have a key: papers still to score, codes, and keys that are no score."""
     rows = ratings.excluded[ratings.excluded["true_score"].notna()]
-    aside = _as_text(rows, [*_IDS, "value", "true_score", "reason"]).rename(columns={"value": "score"})
+    aside = _as_text(ratings, rows, [*_IDS, "value", "true_score", "reason"]).rename(columns={"value": "score"})
     ours = (aside["true_score"] != "") & ~aside["reason"].isin(_SUPERSEDED) & aside["item"].isin(list(ratings.scales))
     if not live:  # not a validity paper from one of the files of live scoring
         scoring = ratings.table.loc[~ratings.table.index.isin(given.index), "source"].unique()
@@ -161,12 +168,29 @@ def _among(rows: pd.DataFrame, others: pd.DataFrame, columns: list[str]) -> np.n
     return pd.MultiIndex.from_frame(rows[columns]).isin(pd.MultiIndex.from_frame(others[columns]))
 
 
-def _in_attempts(marks: pd.DataFrame) -> pd.DataFrame:
-    """Where no attempt is named, scoring a paper again is the next attempt. Within one, the last score counts."""
+def _in_attempts(marks: pd.DataFrame) -> tuple[pd.DataFrame, bool]:
+    """Number the attempts that are not named. Within an attempt, the last score counts.
+
+    Scoring a paper again is the next attempt. So are new papers on another day or in another file, if only the weaker
+    trainees took them; otherwise they may be the rest of one set, and the second value is True.
+    """
     marks = marks.sort_values("time", kind="stable")
-    again = (marks.groupby(_IDS).cumcount() + 1).astype("str")
-    marks = marks.assign(attempt=marks["attempt"].mask(marks["attempt"] == "", again))
-    return marks.drop_duplicates(_IDS, keep="last")
+    own = marks[marks["attempt"] == ""]
+    number, pooled = own.groupby(_IDS).cumcount() + 1, False
+    day = own["time"].dt.floor("D") if own["time"].dtype.kind == "M" else own["time"]
+    sitting = own.assign(day=day).groupby(["file", "day"], dropna=False).ngroup()
+    begun, start = sitting.groupby(own["examinee"]).transform("min"), 0
+    for later in np.unique(begun)[1:]:
+        before = own[begun.between(start, later - 1)]
+        rate = (before["score"] == before["true_score"]).groupby(before["rater"]).mean()
+        again = rate.index.isin(own.loc[begun == later, "rater"])
+        if rate[~again].median() > rate[again].max():
+            number[begun >= later] += number[before.index].max() - number[begun == later].min() + 1
+            start = later
+        else:
+            pooled = True
+    marks.loc[own.index, "attempt"] = number.astype("str")
+    return marks.drop_duplicates(_IDS, keep="last"), pooled
 
 
 def _in_order(marks: pd.DataFrame) -> tuple[str, ...]:

@@ -28,7 +28,7 @@ def paste(visitor, rows):
 
 
 def step(visitor, name):
-    visitor.main.locator(".st-key-session_step").get_by_text(name).click()
+    visitor.main.locator("[class*=st-key-session_]").get_by_text(name).click()
     return visitor.settle()
 
 
@@ -53,7 +53,7 @@ def test_from_no_file_to_printed_slips_with_a_second_attempt(new_visitor, tmp_pa
         assert "Key: 4" not in trainer.click("Next paper").text()
         assert "2 of 4 trainees may start scoring; 1 unfinished" in step(trainer, "Results").text()
 
-        step(trainer, "Scores").choose("Attempt", "A new attempt")
+        step(step(trainer, "Scores"), "New attempt")
         paste(trainer, SECOND).click("Save the scores")
         address = trainer.page.url.removeprefix(f"{url}/")
 

@@ -124,6 +124,20 @@ def test_with_no_attempt_named_scoring_the_set_again_is_the_next_attempt():
     assert statuses(read(*tables)) == {"A": "Qualified at the second try.", "B": "Qualified at the first try."}
 
 
+@pytest.mark.parametrize("by", ["day", "file"])
+def test_with_no_attempt_named_a_later_set_that_only_the_weaker_took_is_a_retake(by):
+    def room(again):
+        tables = sitting({"A": "5" * 10, "B": KEY, "C": KEY}), sitting(dict.fromkeys(again, KEY), paper="Q")
+        if by == "day":
+            return read(*(table.assign(time=f"2026-03-2{day} 10:00") for day, table in enumerate(tables)))
+        files = [Upload(f"{at}.csv", table.to_csv(index=False).encode()) for at, table in enumerate(tables)]
+        return read_ratings(files)
+
+    assert outcomes(room("A")) == {"A": "not_yet qualified", "B": "qualified", "C": "qualified"}
+    assert outcomes(room("AB")) == {"A": "not_yet", "B": "qualified", "C": "unfinished"}
+    assert [len(training_room(room(again)).doubts()) for again in ("A", "AB")] == [0, 1]
+
+
 def test_tries_are_the_trainees_own_and_those_past_the_limit_do_not_count():
     first = sitting({"A": "5" * 10, "B": KEY, "C": KEY}, attempt="Main")
     second = sitting({"A": KEY, "late": KEY}, paper="Q", attempt="Catch-up")

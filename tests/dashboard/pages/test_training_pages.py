@@ -57,3 +57,33 @@ def test_the_lab_resets_its_sliders_and_keeps_its_rater_when_names_are_hidden(op
     app.toggle(key="hide_names").set_value(True).run()
     assert re.fullmatch(r"[A-Z]\d[A-Z]\w*", app.selectbox(key="rater").value)
     assert [slider.value for slider in app.slider] == own
+
+
+def save(app, *rows):
+    """AppTest cannot type into an editor, so the rows go into the draft behind it."""
+    (draft,) = (one for one in app.session_state["workspace"].drafts.values() if one.editor in app.session_state)
+    for at, row in enumerate(rows):
+        draft.table.iloc[at, : len(row.split())] = row.split()
+    draft.touched = True
+    draft.restart()
+    app = press(app.run(), "Save the scores")
+    assert not app.exception
+    return app
+
+
+def test_typed_attempts_join_live_ratings_and_can_be_corrected(open_page):
+    app = save(open_page("calibration", "engines"), "Key 1 2 3 4 5 1 2 3 4 5", "R1 1 2 3 4 5 1 1 1 1 1", "Typo 1 2")
+    assert "0 of 2 trainees" in words(open_page("calibration", app, query={"step": "results"}))
+    app = open_page("calibration", app, query={"step": "scores"})
+    app = save(app, "Key 1 2 3 4 5 1 2 3 4 5", "R1 1 2 3 4 5 1 2", "New 1 2 3 4 5 1 2")
+    people = open_page("calibration", app, query={"step": "results"}).dataframe[0].value
+    assert people[["rater", "score"]].to_numpy().tolist() == [["New", "7 of 10"], ["R1", "7 of 10"]]
+
+
+def test_a_refused_grid_keeps_what_was_typed_and_the_next_has_the_traits_in_the_same_order(open_page):
+    app = open_page("calibration", None)
+    next(box for box in app.text_input if box.label == "Traits").set_value("Style, Ideas").run()
+    app = save(app, "Key 1 2 3 4", "Ann 1 2 3 44")
+    assert "'Ann' has '44' for paper 'A2' on 'Ideas'" in words(app)
+    app = open_page("calibration", save(app, "Key", "Ann 1 2 3 4"), query={"step": "scores", "attempt": "2"})
+    assert list(app.dataframe[0].value.columns[1:3]) == ["B1 Style", "B1 Ideas"]
