@@ -81,8 +81,16 @@ def test_any_room_agrees_with_a_plain_count(seed, percent, most_far, mean, tries
 
 @pytest.mark.parametrize(
     ("case", "qualified", "unfinished"),
-    [("30", "123", 0), ("31", "123", 5), ("32", "12345678", 0), ("33", "12345678", 0), ("34", "12347", 0), ("35", "12347", 0), ("36", "12345", 0)],
-)  # fmt: skip
+    [
+        ("30", "123", 0),
+        ("31", "123", 5),
+        ("32", "12345678", 0),
+        ("33", "12345678", 0),
+        ("34", "12347", 0),
+        ("35", "12347", 0),
+        ("36", "12345", 0),
+    ],
+)
 def test_the_cases_that_went_wrong(shared, case, qualified, unfinished):
     key = {"*": {f"Paper {at}": true for at, true in enumerate("1234532435", 1)}} if case == "36" else {}
     room = training_room(read_ratings(next((shared / "cases").glob(f"{case}_*")), key=key))
