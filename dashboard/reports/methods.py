@@ -3,7 +3,6 @@
 import hrm_engine
 from dashboard.text import counted
 from hrm_engine import Review
-from hrm_engine.monitoring.flags import required_probability
 from hrm_engine.psychometrics.variants import ITEM_MODELS
 
 REFERENCE = (
@@ -57,7 +56,7 @@ def _flags(review: Review) -> list[str]:
         standard += ", or the centre of the named reference raters in a group that had any"
     return [
         f"Each rater was compared with a typical rater: {standard}.",
-        f"A rater was flagged where the posterior probability of an effect reached {required_probability(rules):g}.",
+        f"A rater was flagged where the posterior probability of an effect reached {rules.required_probability:g}.",
         f"The least effects were a d under {rules.precision_ratio:g} of the typical d, and criteria (c / d) that "
         f"differ from the typical rater's by {rules.shift_size:g} classes for leniency or severity, "
         f"{rules.spread_size:g} for central tendency or extreme scores, and {rules.restriction_size:g} for range "

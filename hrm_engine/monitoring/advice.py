@@ -1,7 +1,5 @@
 """The plain words for each effect, and for each reason why a rater cannot be judged."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 EFFECT_NAMES = {
@@ -15,6 +13,7 @@ EFFECT_NAMES = {
     "one_score": "One score throughout",
     "halo": "Halo",
     "drift": "Drift",
+    "subgroup_bias": "Subgroup bias",
 }
 
 HEADLINES = {
@@ -28,14 +27,16 @@ HEADLINES = {
     "one_score": "Gives one score throughout",
     "halo": "Scores the traits too much alike",
     "drift": "Has changed over time",
+    "subgroup_bias": "Marks one group differently",
 }
+STATE_HEADLINES = {"recovered": "Has recovered", "coached": "Coached, and too soon to tell"}
 CERTAINTY = {0.99: "Almost certain", 0.9: "Very likely", 0.7: "Likely", 0.0: "Possible"}
 
 NOTES = {
     "": "",
     "anonymous": "The file has score slots but no rater ids, so no rater can be judged.",
     "no_overlap": "Nobody else scored any of this rater's responses, so there is nothing to compare with.",
-    "one_class": "Nearly all responses to this item are alike, so precision cannot be estimated.",
+    "one_class": "The great majority of this item's scores are the same, so precision cannot be estimated.",
     "one_score": "This rater gave only one score, so precision cannot be estimated.",
     "two_raters": "Only two raters can be compared here, and a gap between two could be either one's.",
     "few_shared": "Too few of this rater's responses were also scored by someone else.",
@@ -53,47 +54,58 @@ ACTIONS = {
     "one_score": "Check that the scores were recorded properly, then rescore this work.",
     "halo": "Ask them to score one trait at a time, and go over papers whose traits differ.",
 }
+STATE_ACTIONS = {
+    "recovered": "Backread their earlier work, not their recent work.",
+    "coached": "Send second reads their way, and look again in a few days.",
+}
+CROWDED_OUT = "Large enough to act on, but others in this pool are further out."
 ENGINE_ACTION = "Check how the engine was calibrated."
 
 
-class Facts(NamedTuple):
-    labels: tuple[str, ...]  # the item's scores as the user writes them
-    score: int  # the one that the effect is about, if any
-    shares: np.ndarray  # of each score, were the rater to score every response
-    usual: np.ndarray  # the same for the typical rater
-    leniency: float
-    changed: float  # the share of scores that the effect changes
-
-
 def percent(share: float) -> str:
-    return "under 1%" if share < 0.01 else f"{share:.0%}"
+    return "under 1%" if 0 < share < 0.01 else f"{share:.0%}"
 
 
 def listed(words: list[str]) -> str:
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
-def advise(effect: str, facts: Facts, engine: bool = False) -> tuple[str, str]:
-    """What the rater does, then what to do about it."""
-    labels, shares, usual, score = facts.labels, facts.shares, facts.usual, facts.score
-    if effect in ("lenient", "severe"):
-        way = "higher" if effect == "lenient" else "lower"
-        seen = f"Scores {abs(facts.leniency):.1f} points {way} than the typical rater on average."
-    elif effect == "low_precision":
-        changed = percent(facts.changed)
-        seen = f"Tells the score levels apart less well than the typical rater, which changes {changed} of scores."
-    elif effect == "one_score":
-        seen = f"Gave every response a {labels[score]}; colleagues give that to {percent(usual[score])}."
-    else:
-        about = [0, -1] if effect in ("central_tendency", "extreme_scores") else [score]
-        named, own = " or a ".join(labels[one] for one in about), percent(shares[about].sum())
-        seen = f"Gives {own} of responses a {named}, where the typical rater gives {percent(usual[about].sum())}."
-    return seen, ENGINE_ACTION if engine else ACTIONS[effect]
+def leaned(points: float) -> str:
+    way = "higher" if points > 0 else "lower"
+    return f"Scored {abs(points):.2f} points {way} than the typical rater, on the same responses."
 
 
-def advise_halo(flat: float, usual: float) -> str:
+def disagreed(points: float, usual: float) -> str:
+    return f"Differed from other readers by {points:.2f} points on average, in both directions; {usual:.2f} is usual."
+
+
+def named_scores(labels: tuple[str, ...], scores: np.ndarray) -> str:
+    """ "a 1 or a 5", or "2 or less, or a 5", from a mask of the scores."""
+    at = np.flatnonzero(scores)
+    runs = [(run[0], run[-1]) for run in np.split(at, np.flatnonzero(np.diff(at) > 1) + 1)]
+    words = [
+        f"a {labels[low]}" if low == high else f"{labels[low]} or more" if low else f"{labels[high]} or less"
+        for low, high in runs
+    ]
+    return (" or " if len(runs) == len(at) else ", or ").join(words)
+
+
+def gave(scores: str, share: float, usual: float) -> str:
+    many = "no response" if share == 0 else "every response" if share == 1 else f"{percent(share)} of responses"
+    return f"Gave {many} {scores}; on the same work the typical rater gives that to {percent(usual)}."
+
+
+def scattered(apart: float) -> str:
+    return (
+        f"These raters share no common standard: on the same work, two of them differ by {apart:.2f} points on "
+        "average through leniency alone. Recalibrate the whole team first. Only those who stand out even from this "
+        "pool are listed to act on."
+    )
+
+
+def blurred_traits(flat: float, usual: float) -> str:
     """`flat` is the share of responses that get one score on every trait."""
     return (
-        f"Scores the traits of a response more alike than colleagues do: {percent(flat)} get the same score on every "
+        f"Scored the traits of a response more alike than colleagues do: {percent(flat)} got the same score on every "
         f"trait, against {percent(usual)} for colleagues."
     )

@@ -7,10 +7,10 @@ import numpy as np
 
 from hrm_engine.model.curvature import matrix_power
 from hrm_engine.model.estimates import RaterEstimates
+from hrm_engine.monitoring.constants import SOUND_SEVERITY_SD
 from hrm_engine.monitoring.typical import Typical, by_group
 
 DRAWS = 500
-SOUND_SEVERITY_SD = 0.08  # in classes
 
 
 @cache

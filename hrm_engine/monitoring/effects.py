@@ -4,37 +4,41 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hrm_engine.monitoring.constants import (
+    BLURRED,
+    BORDERLINE,
+    LEAST_END_CHANGE,
+    LOPSIDED,
+    NARROWED,
+    RARE_SCORE,
+    WITH_THE_REST,
+)
+from hrm_engine.monitoring.counted import end_boundaries
 from hrm_engine.monitoring.draws import DRAWS
 from hrm_engine.monitoring.scoring import Scoring
 from hrm_engine.settings import Settings
 
 CRITERIA_EFFECTS = ("central_tendency", "extreme_scores", "range_restriction", "lenient", "severe")
-BLURRED = 1.6  # from this multiple of the least low precision, in log d, the outer criteria say nothing
-BORDERLINE = 1.25  # an effect within this multiple of its least size does not keep a rater from being `ok`
-LEAST_END_CHANGE = 0.015  # an end score that hardly anyone gets cannot be avoided in a way that matters
-STANDS_OUT = 1.5  # an end that moved with the rest must have moved this many times as far again
-LOPSIDED = 0.25  # an end pushed out by less than this share of the other end's push is not central tendency
-TWO_POINT_WIDENING = 1.1  # a single criterion has no neighbours to average out its scatter
-NARROWED = 0.6  # a skipped score's band is at most this share of the typical rater's
-RARE_SCORE = 0.02  # a score that the typical rater gives less often than this cannot be said to be skipped
 
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """Posterior summaries, with a row per rater."""
+    """Posterior probabilities, with a row per rater."""
 
-    leniency: np.ndarray  # (U, 2): its 95% interval
-    low_precision: np.ndarray  # probabilities from here on
+    low_precision: np.ndarray
     criteria: np.ndarray  # (U, 5), in the order of CRITERIA_EFFECTS; they exclude each other
     skipped: np.ndarray  # (U, K - 2), by inner score
     sound: np.ndarray  # no effect, or only a borderline one
 
 
-def weigh(rater: np.ndarray, typical: np.ndarray, scoring: Scoring, rules: Settings) -> Evidence:
-    """From draws of shape (U, DRAWS, K)."""
+def weigh(
+    rater: np.ndarray, typical: np.ndarray, scoring: Scoring, rules: Settings, ends: tuple[int, int] | None = None
+) -> Evidence:
+    """From draws of shape (U, DRAWS, K). `ends` are the pool's `end_boundaries`; by default the typical rater's."""
     shares, usual = scoring.shares(rater), scoring.shares(typical)
     leniency = (shares - usual) @ scoring.points
-    contrast = Contrast.of(rater - typical, shares, usual, leniency / np.diff(scoring.points).mean())
+    ends = ends or end_boundaries(usual.mean(axis=(0, 1)))
+    contrast = Contrast.of(rater - typical, shares, usual, leniency / np.diff(scoring.points).mean(), ends)
     imprecise, criteria = contrast.patterns(rules)
     skipped = (
         (shares[..., 1:-1] < rules.skipped_ratio * usual[..., 1:-1])
@@ -44,8 +48,7 @@ def weigh(rater: np.ndarray, typical: np.ndarray, scoring: Scoring, rules: Setti
     )
     clearly_imprecise, clear_criteria = contrast.patterns(rules, BORDERLINE)
     sound = ~(clearly_imprecise | clear_criteria.any(axis=0) | skipped.any(axis=-1))
-    interval = np.quantile(leniency, [0.025, 0.975], axis=1).T
-    return Evidence(interval, imprecise.mean(axis=1), criteria.mean(axis=2).T, skipped.mean(axis=1), sound.mean(axis=1))
+    return Evidence(imprecise.mean(axis=1), criteria.mean(axis=2).T, skipped.mean(axis=1), sound.mean(axis=1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,16 +65,20 @@ class Contrast:
     leniency: np.ndarray  # in steps of the scale
 
     @classmethod
-    def of(cls, difference: np.ndarray, shares: np.ndarray, usual: np.ndarray, leniency: np.ndarray) -> "Contrast":
+    def of(
+        cls, difference: np.ndarray, shares: np.ndarray, usual: np.ndarray, leniency: np.ndarray, ends: tuple[int, int]
+    ) -> "Contrast":
         """From the difference in (log d, t), and from the rater's and the typical rater's shares of each score."""
-        delta = np.moveaxis(difference[..., 1:], -1, 0).copy()  # so that each boundary's draws lie together in memory
+        first, last = min(ends), max(ends) + 1
+        delta = np.moveaxis(difference[..., 1:], -1, 0)[first:last].copy()  # each boundary's draws together in memory
         low, high, half = -delta[0], delta[-1], max(len(delta) // 2, 1)
         less, more = np.minimum(low, high), np.maximum(low, high)
         rest = np.where(low > high, -delta[1:].sum(axis=0), delta[:-1].sum(axis=0)) / max(len(delta) - 1, 1)
         beside = (usual[..., 1:] + usual[..., :-1]).mean(axis=1)
         shift = np.matvec(difference[..., 1:], beside / beside.sum(axis=1, keepdims=True))
         shift *= (shift * delta[:half].sum(axis=0) > 0) & (shift * delta[-half:].sum(axis=0) > 0)
-        end_change = np.maximum(*(np.abs(shares[..., end] - usual[..., end]) for end in (0, -1)))
+        change = shares - usual
+        end_change = np.maximum(np.abs(change[..., : first + 1].sum(axis=-1)), np.abs(change[..., last:].sum(axis=-1)))
         return cls(len(delta), difference[..., 0], less, more, rest.clip(min=0), shift, end_change, leniency)
 
     def patterns(self, rules: Settings, times: float = 1.0) -> tuple[np.ndarray, np.ndarray]:
@@ -80,10 +87,10 @@ class Contrast:
         has_ends = (self.boundaries > 1) & (self.end_change > times * LEAST_END_CHANGE)
         central = has_ends & (self.less > np.maximum(times * rules.spread_size, LOPSIDED * self.more))
         extreme = has_ends & (self.more < -times * rules.spread_size)
-        alone = self.more - self.rest > np.maximum(times * rules.restriction_size, STANDS_OUT * self.rest)
+        alone = self.more - self.rest > np.maximum(times * rules.restriction_size, WITH_THE_REST * self.rest)
         restricted = has_ends & alone & ~central
         shifted = (
-            (np.abs(self.shift) > times * rules.shift_size * (1 if self.boundaries > 1 else TWO_POINT_WIDENING))
+            (np.abs(self.shift) > times * rules.shift_size)
             & (-np.sign(self.shift) * self.leniency >= times * rules.leniency_points)
             & ~(central | extreme | restricted)
         )

@@ -4,10 +4,14 @@ from dataclasses import dataclass, fields
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 from scipy.special import betaln
 
+from hrm_engine.classical.reads import ItemReads
 from hrm_engine.model.data import WORKERS, Reads
 from hrm_engine.model.estimates import ItemEstimates, RaterEstimates
+from hrm_engine.monitoring.constants import CONCENTRATION, LEAST_FOR_D, ONE_SCORE, ONE_SCORE_CHANCE
+from hrm_engine.monitoring.counted import LEAN, Counted, count
 from hrm_engine.monitoring.draws import DRAWS, Sampler
 from hrm_engine.monitoring.effects import Evidence, bound_unused, weigh
 from hrm_engine.monitoring.scoring import Scoring
@@ -15,8 +19,7 @@ from hrm_engine.monitoring.typical import Typical, typical_raters
 from hrm_engine.ratings.record import Scale
 from hrm_engine.settings import Settings
 
-PRIOR_CHANCE = 0.02  # that a rater gives one score whatever the response
-CONCENTRATION = 20  # of the beta distribution by which sound raters' use of a score varies
+CHUNK_CELLS = 400_000  # raters × draws × scores × classes held at once
 
 
 def one_score_probability(reads: Reads, pool: np.ndarray) -> np.ndarray:
@@ -43,13 +46,8 @@ def one_score_probability(reads: Reads, pool: np.ndarray) -> np.ndarray:
     )
     alike, unlike = CONCENTRATION * rate, CONCENTRATION * (1 - rate)
     by_luck = np.exp(betaln(alike + own.sum(axis=1), unlike) - betaln(alike, unlike))
-    probability[single] = PRIOR_CHANCE / (PRIOR_CHANCE + (1 - PRIOR_CHANCE) * by_luck)
+    probability[single] = ONE_SCORE_CHANCE / (ONE_SCORE_CHANCE + (1 - ONE_SCORE_CHANCE) * by_luck)
     return probability
-
-
-CHUNK_CELLS = 400_000  # raters × draws × scores × classes held at once
-LEAST_FOR_D = 20  # shared ratings in the whole pool; with fewer, every d is only the prior
-ONE_SCORE = 0.8  # an item with this share of its ratings on one score, out of three or more, says too little about d
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,11 +57,27 @@ class ItemComparison:
     scoring: Scoring
     typical: Typical
     anonymous: bool  # the raters are only score slots
+    counted: Counted  # a row per unit: the humans, then the engines
 
     @classmethod
-    def of(cls, estimates: ItemEstimates, scale: Scale, reference: np.ndarray, anonymous: bool) -> "ItemComparison":
-        scoring = Scoring(estimates.humans.sdt, estimates.sizes, np.array(scale.points))
-        return cls(estimates, scale, scoring, typical_raters(estimates.humans, reference), anonymous)
+    def of(cls, estimates: ItemEstimates, reads: ItemReads, reference: np.ndarray) -> "ItemComparison":
+        typical = typical_raters(estimates.humans, reference)
+        units = pd.concat([one.panel.units for one in (estimates.humans, estimates.engines) if one])
+        weight = np.pad(typical.weights[:, 0], (0, len(units) - len(typical.weights)))
+        scoring, counted = (
+            Scoring(estimates.humans.sdt, estimates.sizes, reads.points),
+            count(reads, units, weight, typical.truth),
+        )
+        return cls(estimates, reads.scale, scoring, typical, reads.ratings.anonymous, counted)
+
+    @property
+    def step(self) -> float:
+        return self.counted.step
+
+    @property
+    def ends(self) -> tuple[int, int]:
+        """The boundaries of the outermost scores that the pool really uses."""
+        return self.counted.ends[0], self.counted.ends[2]
 
     @cached_property
     def sampler(self) -> Sampler:
@@ -95,7 +109,7 @@ class ItemComparison:
     def one_class(self) -> bool:
         """Nearly all responses are alike, so there is too little for a rater to tell apart."""
         commonest = self.frequencies.max() / self.frequencies.sum()
-        return bool(commonest >= (ONE_SCORE if len(self.scale) > 2 else 0.95))
+        return bool(commonest >= ONE_SCORE[len(self.scale) > 2])
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,6 +127,19 @@ class PanelComparison:
     @cached_property
     def group(self) -> np.ndarray:
         return self.raters.panel.units["group"].to_numpy()
+
+    @cached_property
+    def rater(self) -> np.ndarray:
+        return self.raters.panel.units["rater"].to_numpy()
+
+    @cached_property
+    def n(self) -> np.ndarray:
+        return self.raters.panel.units["n"].to_numpy()
+
+    @cached_property
+    def counted(self) -> Counted:
+        human = np.arange(len(self.item.counted.counts)) < len(self.item.typical.weights)
+        return self.item.counted.of_units(human == self.is_human)
 
     @cached_property
     def typical(self) -> np.ndarray:
@@ -133,18 +160,41 @@ class PanelComparison:
         return np.select([np.broadcast_to(one, shared.shape) for one in reasons.values()], list(reasons), "")
 
     @cached_property
+    def curable(self) -> np.ndarray:
+        """Whether more shared responses would help."""
+        return np.isin(self.obstacle, ["", "few_shared", "no_overlap", "one_score"])
+
+    @cached_property
     def has_d(self) -> np.ndarray:
         informed = self.item.estimates.humans.panel.units["shared"].sum() >= LEAST_FOR_D
         return np.isin(self.obstacle, ["", "two_raters", "few_shared"]) & informed
 
     @cached_property
     def has_leniency(self) -> np.ndarray:
-        return ~np.isin(self.obstacle, ["anonymous", "no_overlap"])
+        return (self.counted.compared > 0) & (not self.item.anonymous)
+
+    @cached_property
+    def comparable(self) -> np.ndarray:
+        """Whether the counted scores can be laid to this rater, however few they are."""
+        return self.has_leniency & (self.item.typical.decisive[self.group] | (not self.is_human))
 
     @cached_property
     def leniency(self) -> np.ndarray:
-        scoring = self.item.scoring
-        return (scoring.shares(self.raters.estimate) - scoring.shares(self.typical)) @ scoring.points
+        return np.where(self.has_leniency, self.counted.value[:, LEAN], np.nan)
+
+    @cached_property
+    def given(self) -> np.ndarray:
+        """The counted share of each score, shape (U, K)."""
+        return self.raters.panel.reads.frequencies / self.n[:, None]
+
+    @cached_property
+    def usual(self) -> np.ndarray:
+        """What the typical rater gives on the same work: counted where others read it, and modelled for the rest."""
+        counted = self.counted
+        modelled = np.matvec(self.item.scoring.by_class(self.typical), self.raters.caseload.clip(min=1e-9))
+        alone = (self.n - counted.compared)[:, None] * modelled / modelled.sum(axis=1, keepdims=True)
+        usual = alone + (counted.counts - counted.compared[:, None] * counted.gaps).clip(min=0)
+        return usual / usual.sum(axis=1, keepdims=True)
 
     @cached_property
     def one_score(self) -> np.ndarray:
@@ -161,8 +211,15 @@ class PanelComparison:
 
     @cached_property
     def evidence(self) -> Evidence:
-        scoring, units = self.item.scoring, np.arange(len(self.group))
-        size = max(CHUNK_CELLS // (DRAWS * len(scoring.points) * len(scoring.sizes)), 1)
-        chunks = np.split(units, units[size::size])
-        parts = list(WORKERS.map(lambda some: weigh(*self.draws(some), scoring, self.rules), chunks))
-        return Evidence(*(np.concatenate([getattr(one, field.name) for one in parts]) for field in fields(Evidence)))
+        """Nothing, for a rater with an obstacle."""
+        scoring, units, size = self.item.scoring, np.flatnonzero(self.obstacle == ""), len(self.group)
+        whole = Evidence(np.zeros(size), np.zeros((size, 5)), np.zeros((size, len(scoring.points) - 2)), np.zeros(size))
+        at_once = max(CHUNK_CELLS // (DRAWS * len(scoring.points) * len(scoring.sizes)), 1)
+
+        def work(some: np.ndarray) -> None:
+            part = weigh(*self.draws(some), scoring, self.rules, self.item.ends)
+            for field in fields(Evidence):
+                getattr(whole, field.name)[some] = getattr(part, field.name)
+
+        list(WORKERS.map(work, (units[first : first + at_once] for first in range(0, len(units), at_once))))
+        return whole

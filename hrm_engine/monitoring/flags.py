@@ -1,19 +1,43 @@
-"""From the evidence to flags, each with its size and its advice."""
+"""From the evidence to flags, each with its priority, its size and its advice.
 
+A flag has one of two grounds: the model's estimates on one item, or the person's counted scores over all their items.
+Either way the counted scores must bear it out, and they give its size and its words.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from hrm_engine.monitoring import advice
-from hrm_engine.monitoring.effects import CRITERIA_EFFECTS
+from hrm_engine.monitoring.constants import AVOIDANCE_WEIGHT, EXPLAINED, FEWEST_FOR_STANDARD, LEAST_SCATTER
+from hrm_engine.monitoring.counted import ENDS
 from hrm_engine.monitoring.evidence import PanelComparison
+from hrm_engine.monitoring.judging import (
+    CENTRAL,
+    EXTREME,
+    IMPRECISE,
+    LENIENT,
+    NO_HIGH,
+    NO_LOW,
+    SEVERE,
+    Judgement,
+    Pattern,
+)
+from hrm_engine.monitoring.pooling import Belief, Measures, pool_items
 from hrm_engine.settings import Settings
+
+ONE_SCORE, SKIPPED = Pattern("one_score"), Pattern("skipped_score")
 
 
 class Flag(NamedTuple):
     item: int
     rater: int
     effect: str
+    priority: str
     probability: float
     points: float
     share: float
@@ -26,54 +50,166 @@ class Flag(NamedTuple):
     scores: str = ""
     given: float = np.nan
     usual: float = np.nan
+    subgroup: str = ""
+    state: str = ""
 
 
-def required_probability(rules: Settings) -> float:
-    return rules.required_probability
+@dataclass(frozen=True, eq=False)
+class Pool:
+    """Everyone's counted scores, judged item by item and over all their items."""
+
+    panels: list[PanelComparison]
+    size: int  # rater codes
+    rules: Settings
+
+    @cached_property
+    def _pooled(self) -> tuple[Measures, np.ndarray]:
+        return pool_items([(one.counted, one.rater, one.comparable) for one in self.panels], self.size)
+
+    @property
+    def compared(self) -> np.ndarray:
+        """By rater code: the examinees on whom someone else's score checks theirs."""
+        return self._pooled[1]
+
+    @cached_property
+    def judged(self) -> np.ndarray:
+        return self.compared >= self.rules.least_shared
+
+    @cached_property
+    def people(self) -> Judgement:
+        """A row per rater code."""
+        engines = [panel.rater for panel in self.panels if not panel.is_human]
+        pool = self.judged & ~np.isin(np.arange(self.size), np.concatenate([[], *engines]))
+        return Judgement(self._pooled[0], pool, self.rules)
+
+    @cached_property
+    def cells(self) -> Judgement:
+        """A row per unit, panel after panel."""
+        parts = [(Measures.of_item(one.counted), one.rater, one.obstacle == "", one.is_human) for one in self.panels]
+        measures, raters, judged, human = zip(*parts, strict=True)
+        rater, pool = np.concatenate(raters), np.concatenate([a & b for a, b in zip(judged, human, strict=True)])
+        looks = np.bincount(rater, np.concatenate(judged)).clip(min=1)[rater]
+        return Judgement(Measures(*map(np.concatenate, zip(*measures, strict=True))), pool, self.rules, looks)
+
+    @cached_property
+    def sd(self) -> dict[int, float]:
+        """Of each item's scores, by item code."""
+        return {panel.raters.panel.item: panel.counted.sd for panel in self.panels}
+
+    def scatter(self, crowded: bool) -> float:
+        """The mean distance in points between two people's leans, if the pool has no common standard; or else 0.
+
+        It has none if the ordinary raters' leans surely spread as wide as a lean that is flagged, or if too many
+        are far out for one list, which is `crowded`.
+        """
+        lean, pool = self.people.lean, self.people.pool
+        if pool.sum() <= FEWEST_FOR_STANDARD:
+            return 0.0
+        among = Belief(lean.estimate[pool] - np.median(lean.estimate[pool]), lean.error[pool], pool[pool])
+        limit = max(np.median(self.people.least_lean[pool]), LEAST_SCATTER)
+        if not crowded and among.spread_beyond(limit) < self.rules.required_probability:
+            return 0.0
+        leans = np.sort(among.mean) * np.mean(list(self.sd.values()))
+        return float(4 * leans @ (np.arange(len(leans)) - (len(leans) - 1) / 2) / (len(leans) * (len(leans) - 1)))
+
+    def flags(self) -> list[Flag]:
+        flags, calls = [], self._calls()
+        for (number, unit), own in calls.items():
+            described = (_flag(self.panels[number], unit, pattern, *call) for pattern, call in own.items())
+            flags += _unexplained([flag for flag in described if flag.points > 0])
+        return flags
+
+    def _calls(self) -> dict[tuple[int, int], dict[Pattern, tuple[float, bool]]]:
+        """By panel and unit, each pattern that is sure enough: its probability, and whether to act on it."""
+        rules, people, cells = self.rules, self.people, self.cells
+        rater = np.concatenate([panel.rater for panel in self.panels])
+        comparable = np.concatenate([panel.comparable & (panel.counted.compared > 0) for panel in self.panels])
+        place = [(number, unit) for number, panel in enumerate(self.panels) for unit in range(len(panel.rater))]
+        modelled = [dict(_modelled(panel)) for panel in self.panels]
+        pooled = dict(people.patterns())
+        calls: dict[tuple[int, int], dict[Pattern, tuple[float, bool]]] = {}
+        for pattern in modelled[0]:
+            probability = np.concatenate([one[pattern] for one in modelled])
+            act = (1 - probability) * cells.looks <= 1 - rules.act_probability
+            if pattern in pooled:
+                act &= cells.stands_out(pattern)
+                shows = np.where(comparable, cells.shows(pattern), -np.inf)
+                # The person's effect stands on each item where it shows, which one item at least must do.
+                shown = (shows >= 1) | (shows == pd.Series(shows).groupby(rater).transform("max").to_numpy())
+                overall = (pooled[pattern] * self.judged)[rater] * (shown & comparable)
+                act |= (overall >= rules.act_probability) & people.stands_out(pattern)[rater]
+                probability = np.maximum(probability, overall)
+            for cell in np.flatnonzero(probability >= rules.required_probability):
+                calls.setdefault(place[cell], {})[pattern] = (probability[cell], act[cell])
+        return calls
 
 
-def panel_flags(panel: PanelComparison) -> list[Flag]:
-    evidence, sure, judged = panel.evidence, required_probability(panel.rules), panel.obstacle == ""
-    rater, n = (panel.raters.panel.units[name].to_numpy() for name in ("rater", "n"))
-    skipped = evidence.skipped.max(axis=1, initial=0)
-    likeliest = np.array(CRITERIA_EFFECTS)[evidence.criteria.argmax(axis=1)]
-    precise = judged & (evidence.low_precision < sure)
-    candidates = [
-        (np.full(len(n), "one_score"), panel.one_score * (n >= panel.rules.least_shared)),
-        (np.full(len(n), "low_precision"), evidence.low_precision * judged),
-        (likeliest, evidence.criteria.sum(axis=1) * precise),
-        (np.full(len(n), "skipped_score"), skipped * precise),
-    ]
-    flags = []
-    for effects, probability in candidates:
-        for unit in np.flatnonzero(probability >= sure).tolist():
-            effect, item = str(effects[unit]), panel.raters.panel.item
-            points, share, text = _describe(panel, unit, effect)
-            flags.append(Flag(item, rater[unit], effect, probability[unit], points, share, n[unit], *text))
-    return flags
+def _modelled(panel: PanelComparison) -> Iterator[tuple[Pattern, np.ndarray]]:
+    """Each pattern's probability from the model. Those in the criteria count together, for the likeliest of them."""
+    evidence, rules = panel.evidence, panel.rules
+    precise = evidence.low_precision < rules.required_probability
+    yield ONE_SCORE, panel.one_score * (panel.n >= rules.least_shared)
+    yield IMPRECISE, evidence.low_precision
+    yield SKIPPED, evidence.skipped.max(axis=1, initial=0) * precise
+    least, (low, high) = rules.leniency_points * panel.item.step, panel.item.ends
+    away = panel.raters.estimate[:, 1:] - panel.typical[:, 1:]
+    named = np.where(precise, evidence.criteria.argmax(axis=1), -1)
+    bottom = -away[:, low] > away[:, high]
+    for pattern, holds in {
+        CENTRAL: named == 0,
+        EXTREME: named == 1,
+        NO_LOW: (named == 2) & bottom,
+        NO_HIGH: (named == 2) & ~bottom,
+        LENIENT: (named == 3) & (panel.leniency >= least),
+        SEVERE: (named == 4) & (panel.leniency <= -least),
+    }.items():
+        yield pattern, evidence.criteria.sum(axis=1) * holds
 
 
-def _describe(panel: PanelComparison, unit: int, effect: str) -> tuple[float, float, tuple[str, str]]:
-    """The effect's size, found by undoing it and nothing else, and a sentence of advice."""
-    rater, typical, scoring = panel.raters.estimate[unit].copy(), panel.typical[unit], panel.item.scoring
-    score, usual, undone = 0, scoring.shares(typical), np.arange(len(rater))  # `undone` indexes (log d, t)
-    if effect == "one_score":
-        own = panel.raters.panel.reads.frequencies[unit]
-        score, others = own.argmax(), panel.item.frequencies - own * panel.is_human
-        rater[1:], usual = np.where(undone[:-1] < score, -np.inf, np.inf), others / max(others.sum(), 1)
-    elif effect == "skipped_score":
-        score = panel.evidence.skipped[unit].argmax() + 1
-        undone = undone[score : score + 2]
-    elif effect == "range_restriction":
-        score = 0 if typical[1] - rater[1] > rater[-1] - typical[-1] else -1
-        undone = undone[1:][[score]]
-    elif effect in ("central_tendency", "extreme_scores"):
-        undone = undone[[1, -1]]
-    elif effect != "low_precision":
-        undone = undone[1:]
-    mended = rater.copy()
-    mended[undone] = typical[undone]
-    mended[1:].sort()
-    points, share = map(float, scoring.change(rater, mended))
-    facts = advice.Facts(panel.item.scale.labels, score, scoring.shares(rater), usual, panel.leniency[unit], share)
-    return points, share, advice.advise(effect, facts, engine=not panel.is_human)
+def _flag(panel: PanelComparison, unit: int, pattern: Pattern, probability: float, act: bool) -> Flag:
+    """With its size and its words, from the counted scores."""
+    item, counted, given, usual = panel.item, panel.counted, panel.given[unit], panel.usual[unit]
+    labels, points, level = item.scale.labels, item.scoring.points, np.arange(len(given))
+    moved = (given - usual).cumsum()[:-1] * np.diff(points)  # the points lost at each boundary
+    scores, boundary = level < 0, np.nan
+    if pattern in (LENIENT, SEVERE):
+        sign = 1 if pattern == LENIENT else -1
+        size, boundary = sign * panel.leniency[unit], int(np.argmin(sign * moved)) + 1
+        seen = advice.leaned(panel.leniency[unit])
+    elif pattern == IMPRECISE:
+        size = counted.disagreement[unit] - counted.usual_disagreement[unit]
+        seen = advice.disagreed(counted.disagreement[unit], counted.usual_disagreement[unit])
+    else:
+        if pattern == ONE_SCORE:
+            scores, size = given > 0, max(np.abs(moved).sum(), 1e-9)
+        elif pattern == SKIPPED:
+            scores = level == panel.evidence.skipped[unit].argmax() + 1
+            size = (usual - given) @ scores * item.step
+            act &= size >= panel.rules.act_size * counted.sd
+        else:
+            # Of an end score and its wider zone, the one that shows the pattern more surely.
+            sign = -1 if pattern == EXTREME else 1
+            surety = (sign * counted.value[unit] / (counted.error[unit] + 1e-9))[ENDS].reshape(2, 2)
+            low, high = counted.ends.reshape(2, 2)[[0, 1], surety.argmin(axis=1)]
+            below, above = (level <= low) & (pattern != NO_HIGH), (level > high) & (pattern != NO_LOW)
+            scores, size = below | above, sign * (moved @ above[1:] - moved @ below[:-1])
+            boundary = {NO_LOW: low + 1, NO_HIGH: high + 1}.get(pattern, np.nan)
+        seen = advice.gave(advice.named_scores(labels, scores), given @ scores, usual @ scores)
+    action = advice.ACTIONS[pattern.effect] if panel.is_human else advice.ENGINE_ACTION
+    shares = (advice.named_scores(labels, scores), given @ scores, usual @ scores) if scores.any() else ()
+    who = (panel.raters.panel.item, panel.rater[unit], pattern.effect, "act" if act else "watch", probability)
+    share = min(size / item.step, 1)
+    return Flag(*who, size, share, panel.n[unit], seen, action, "", pattern.direction, boundary, *shares)
+
+
+def _unexplained(flags: list[Flag]) -> list[Flag]:
+    """Of one rater's flags on one item, those that are not a side effect of a larger one."""
+    effects = {flag.effect for flag in flags}
+    if ONE_SCORE.effect in effects:
+        return [flag for flag in flags if flag.effect == ONE_SCORE.effect]
+    if CENTRAL.effect in effects:
+        flags = [flag for flag in flags if flag.effect != NO_LOW.effect]
+    weights = {CENTRAL.effect: AVOIDANCE_WEIGHT, NO_LOW.effect: AVOIDANCE_WEIGHT}
+    sizes = [np.nan if flag.effect == SKIPPED.effect else flag.points * weights.get(flag.effect, 1) for flag in flags]
+    least = EXPLAINED * np.nanmax([0, *sizes])
+    return [flag for flag, size in zip(flags, sizes, strict=True) if not size < least]

@@ -8,7 +8,6 @@ is simply precise, shows no halo.
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from scipy.special import ndtr, softmax
 
 from hrm_engine.model.estimates import Estimates
 from hrm_engine.model.items import node_weights
@@ -16,10 +15,9 @@ from hrm_engine.model.panels import sittings
 from hrm_engine.monitoring import advice
 from hrm_engine.monitoring.evidence import PanelComparison
 from hrm_engine.monitoring.flags import Flag
+from hrm_engine.monitoring.judging import stands_out
+from hrm_engine.monitoring.pooling import Belief
 from hrm_engine.settings import Settings
-
-PRIOR_SD = np.array([0.1, 0.6])  # of the log ratio of differences, for most raters and for a few
-PRIOR_SHARE = np.array([0.9, 0.1])
 
 
 def halo_flags(estimates: Estimates, panels: list[PanelComparison], rules: Settings) -> list[Flag]:
@@ -39,8 +37,12 @@ def halo_flags(estimates: Estimates, panels: list[PanelComparison], rules: Setti
     usual = raters.groupby("group")[["ratio", "flat", "scatter"]].transform("median")
     log_ratio = np.log((raters["ratio"] + 1e-3) / (usual["ratio"] + 1e-3))
     variance = np.maximum(raters["scatter"], usual["scatter"]).clip(lower=0.1) / raters["sittings"]
+    belief = Belief(log_ratio.to_numpy(), np.sqrt(variance.to_numpy()), np.ones(len(raters), bool))
+    probability = belief.beyond(-np.log(1 - rules.halo_size), -1)
+    act = (probability >= rules.act_probability) & stands_out(belief, -1, 2 * rules.act_size)
     raters = raters.assign(
-        probability=_chance_below(log_ratio.to_numpy(), variance.to_numpy(), np.log(1 - rules.halo_size)),
+        probability=probability,
+        priority=np.where(act, "act", "watch"),
         lost=usual["ratio"] ** 0.5 * raters["expected"] ** 0.5 - raters["observed"] ** 0.5,
         usual_flat=usual["flat"],
     )
@@ -52,11 +54,12 @@ def halo_flags(estimates: Estimates, panels: list[PanelComparison], rules: Setti
             row.item,
             row.rater,
             "halo",
+            row.priority,
             row.probability,
             row.lost * row.span / 2,
             min(row.lost * row.steps / 2, 1),
             row.n,
-            advice.advise_halo(row.flat, row.usual_flat),
+            advice.blurred_traits(row.flat, row.usual_flat),
             advice.ACTIONS["halo"],
         )
         for row in flagged[flagged["probability"] >= rules.required_probability].itertuples()
@@ -112,11 +115,3 @@ def _rater_summaries(
         "scatter": by_rater["mean"].var() / (by_rater["mean"].mean() ** 2 + 1e-12),  # squared coefficient of variation
     }
     return pd.DataFrame(summary).eval("ratio = observed / expected")
-
-
-def _chance_below(estimate: np.ndarray, variance: np.ndarray, limit: float) -> np.ndarray:
-    """The posterior probability that the true value is below the limit."""
-    total = variance[:, None] + PRIOR_SD**2
-    weight = softmax(np.log(PRIOR_SHARE / np.sqrt(total)) - estimate[:, None] ** 2 / (2 * total), axis=1)
-    kept = PRIOR_SD**2 / total
-    return (weight * ndtr((limit - kept * estimate[:, None]) / np.sqrt(kept * variance[:, None]))).sum(axis=1)

@@ -7,34 +7,50 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hrm_engine.drift.flags import drift_flags
-from hrm_engine.drift.validity import pool_findings
+from hrm_engine.classical.reads import item_reads
 from hrm_engine.drift.window import Drift, follow
 from hrm_engine.errors import InputError
 from hrm_engine.model.fitting import Fit, one_blas_thread
+from hrm_engine.monitoring import advice
 from hrm_engine.monitoring.evidence import ItemComparison, PanelComparison
-from hrm_engine.monitoring.findings import Finding, design_findings, item_findings, scatter_findings
-from hrm_engine.monitoring.flags import Flag, panel_flags
+from hrm_engine.monitoring.findings import Finding, findings
+from hrm_engine.monitoring.flags import Pool
 from hrm_engine.monitoring.halo import halo_flags
-from hrm_engine.monitoring.people import TEXTS, concern_table, people_table
-from hrm_engine.monitoring.tables import criteria_table, rater_table, response_table
+from hrm_engine.monitoring.people import PRIORITIES, concern_table, people_table
+from hrm_engine.monitoring.priorities import COACHING, KEYS, after_coaching, among, flag_table, shortened
+from hrm_engine.monitoring.tables import criteria_table, evidence_table, rater_table, response_table
+from hrm_engine.quality.reliability import too_unreliable
+from hrm_engine.quality.rereads import Rereads
+from hrm_engine.quality.responses import Responses
+from hrm_engine.quality.totals import Totals
 from hrm_engine.settings import Settings
+from hrm_engine.wording import Summarised, counted
 
-KEYS = ["item", "rater"]
 NO_HUMANS = "No human rated this item, so there is nothing to compare with."
 
 
-@dataclass(frozen=True, eq=False)
-class Review:
-    """The verdict on each rater and item. docs/flags.md describes the tables' columns."""
+@dataclass(frozen=True, eq=False, repr=False)
+class Review(Summarised):
+    """The verdict on each rater, and the scores with their leans taken out. docs/flags.md describes the tables."""
 
     fit: Fit
-    panels: list[PanelComparison]  # the arrays behind the tables: each item's humans, then its engines
+    pool: Pool  # the arrays behind the tables
     drift: Drift
-    raters: pd.DataFrame
+    raters: pd.DataFrame  # a row per item and rater; `group` is the connected set of raters
     criteria: pd.DataFrame
     flags: pd.DataFrame
-    findings: pd.DataFrame
+
+    def _summary(self) -> list[str]:
+        counts = self.people["priority"].value_counts()
+        return [
+            f"{counted(len(self.people), 'rater')} on {counted(self.raters['item'].nunique(), 'item')}",
+            ", ".join(f"{counts.get(priority, 0):,} {priority}" for priority in PRIORITIES),
+        ]
+
+    @property
+    def panels(self) -> list[PanelComparison]:
+        """Each item's humans, then its engines."""
+        return self.pool.panels
 
     @property
     def settings(self) -> Settings:
@@ -48,16 +64,69 @@ class Review:
     @cached_property
     def people(self) -> pd.DataFrame:
         """A row per rater, most urgent first."""
-        return people_table(self.raters, self.concerns, self.fit.ratings.teams)
+        return people_table(self.evidence, self.concerns)
+
+    @cached_property
+    def evidence(self) -> Any:
+        """How much is known of each rater, whatever their flags."""
+        return evidence_table(self.pool, self.raters, self.fit.ratings.teams)
+
+    @cached_property
+    def findings(self) -> pd.DataFrame:
+        """item, kind, estimate, low, high, text: what is nobody's fault in particular, the whole pool's first."""
+        fit, rows = self.fit, []
+        crowded = (self.flags["caveat"] == advice.CROWDED_OUT).any()
+        if apart := self.pool.scatter(crowded):
+            rows.append(("", *Finding("scattered_pool", advice.scattered(apart), apart)))
+        if text := too_unreliable(fit.ratings):
+            rows.append(("", *Finding("unreliable", text)))
+        first = pd.DataFrame(rows, columns=["item", *Finding._fields]).astype(Finding.__annotations__)
+        rest = findings(fit, self.items, self.drift)
+        return pd.concat([first[rest.columns], rest], ignore_index=True).astype({"item": str})
 
     @cached_property
     def items(self) -> dict[str, ItemComparison]:
         return {self.fit.ratings.labels("item")[panel.raters.panel.item]: panel.item for panel in self.panels}
 
     @cached_property
+    def scored(self) -> Responses:
+        return Responses(self.fit.ratings)
+
+    @cached_property
+    def rescoring(self) -> Rereads:
+        return Rereads.of(self.scored)
+
+    @cached_property
+    def totals(self) -> Totals:
+        return Totals(self.scored, self.settings)
+
+    @cached_property
     def responses(self) -> pd.DataFrame:
-        """examinee, item, fair_score, and the probability of each class, p1 .. pM."""
-        return self.fit.labelled(pd.concat(map(response_table, self.items.values()), ignore_index=True))
+        """examinee, item, reported, adjusted_score, fair_score, fair_se, and each class's probability, p1 .. pM."""
+        return self.scored.table(pd.concat(map(response_table, self.items.values())).drop(columns="fair_score"))
+
+    @cached_property
+    def rereads(self) -> pd.DataFrame:
+        """Every response that a reread could check, the likeliest to be wrong first."""
+        return self.rescoring.top()
+
+    @cached_property
+    def examinees(self) -> pd.DataFrame:
+        """examinee, theta, se, reported_total, adjusted_total, total_se."""
+        return self.totals.table(self.fit.examinees)
+
+    @property
+    def decisions(self) -> pd.DataFrame:
+        """The examinees whom `cut_scores` would place otherwise once their readers' leans are taken out."""
+        return self.totals.decisions
+
+    def coached(self, log: pd.DataFrame) -> "Review":
+        """The review as it stands after the coaching in a review log (columns: rater, effect, action, done)."""
+        if not log["action"].isin(COACHING).any():
+            return self
+        review = replace(self, flags=after_coaching(self.flags, self.drift, log))
+        vars(review)["findings"] = self.findings
+        return review
 
     def locate(self, item: str, rater: str) -> tuple[PanelComparison, int] | None:
         """The panel that holds this rater on this item, and their row in its arrays."""
@@ -70,7 +139,21 @@ class Review:
 
 
 def monitor(fit: Fit, settings: Settings | None = None, **options: Any) -> Review:
-    """Compare each rater with the typical rater. `options` are flag rules from `Settings`, and override `settings`."""
+    """Compare each rater with the typical rater, and say whom to see first.
+
+    Args:
+        fit: from `fit`.
+        settings: the flag rules; by default the fit's.
+        options: fields of `Settings`, such as `flag_probability=0.9`, which override `settings`.
+
+    Returns:
+        A `Review`. Start from its `people`; `flags` and `raters` have the detail by item.
+
+    >>> import hrm_engine
+    >>> review = hrm_engine.monitor(hrm_engine.fit(hrm_engine.read_ratings("sample_data/training_room.csv")))
+    >>> review.people.set_index("rater").loc["R7", ["priority", "effect"]].tolist()
+    ['act', 'severe']
+    """
     rules = fit.settings.for_stage("monitor", settings, **options)
     ratings = fit.ratings.under(rules)
     fit = replace(fit, ratings=ratings)
@@ -83,44 +166,20 @@ def monitor(fit: Fit, settings: Settings | None = None, **options: Any) -> Revie
     if (reference < 0).any():
         missing = rules.reference_raters[reference.argmin()]
         raise InputError(f"The reference rater '{missing}' has no ratings here. Check the name, or remove it.")
-    panels, findings = [], [("", finding) for finding in design_findings(fit)]
+    panels, items = [], ratings.labels("item")
     with one_blas_thread():
         for code, estimates in fit.estimates.items.items():
-            name = ratings.labels("item")[code]
-            item = ItemComparison.of(estimates, ratings.scales[name], reference, ratings.anonymous)
+            item = ItemComparison.of(estimates, item_reads(ratings, items[code]), reference)
             panels += [PanelComparison(item, one, rules) for one in (estimates.humans, estimates.engines) if one]
-            findings += [(name, finding) for finding in item_findings(item, code in fit.estimates.item_curves)]
-        flags = [flag for panel in panels for flag in panel_flags(panel)] + halo_flags(fit.estimates, panels, rules)
-        drift = follow(fit, rules)
-        flag_table = _flag_table(fit, flags, drift)
+        pool = Pool(panels, len(ratings.labels("rater")), rules)
+        found = pool.flags() + halo_flags(fit.estimates, panels, rules)
+        rows = fit.estimates.units.join(rater_table(panels))
+        drift = follow(fit, rows["leniency"])
 
-    rows = fit.estimates.units.join(pd.concat(map(rater_table, panels)))
     raters = fit.labelled(rows.fillna({"status": "too_few", "note": NO_HUMANS}))
-    raters.loc[_among(raters, flag_table), "status"] = "flagged"
+    flags = flag_table(fit, found, drift, pd.Series(pool.sd).rename(items.__getitem__))
+    flags = shortened(flags, raters.loc[~raters["engine"], "rater"].unique())
+    raters.loc[among(raters, flags), "status"] = "flagged"
     raters.loc[(raters["status"] == "flagged") & raters["d"].notna(), "note"] = ""
-    for name, statuses in raters[~raters["engine"]].groupby("item", sort=False)["status"]:
-        findings += [(name, finding) for finding in scatter_findings(statuses)]
-    criteria = pd.concat(map(criteria_table, panels)).sort_values([*KEYS, "boundary"], ignore_index=True)
-    found = pd.DataFrame([(item, *finding) for item, finding in findings], columns=["item", *Finding._fields])
-    found = pd.concat([found.astype(Finding.__annotations__), pool_findings(drift)], ignore_index=True)
-    found = found[["item", "kind", "estimate", "low", "high", "text"]]
-    return Review(fit, panels, drift, raters, fit.labelled(criteria), flag_table, found)
-
-
-def _among(rows: pd.DataFrame, others: pd.DataFrame) -> np.ndarray:
-    return pd.MultiIndex.from_frame(rows[KEYS]).isin(pd.MultiIndex.from_frame(others[KEYS]))
-
-
-def _flag_table(fit: Fit, flags: list[Flag], drift: Drift) -> pd.DataFrame:
-    """Every flag that no other explains. One score throughout explains all; halo is what lowers a rater's d."""
-    table = pd.DataFrame(flags, columns=list(Flag._fields)).astype(Flag.__annotations__)
-    table = fit.labelled(table.sort_values(KEYS, kind="stable"))
-    drifts = drift_flags(drift)
-    drifts = drifts if "seen" in drifts else drifts.assign(seen=drifts["advice"])
-    table = pd.concat([table, drifts.filter(table.columns)], ignore_index=True).fillna(dict.fromkeys(TEXTS, ""))
-    table["advice"] = (table["seen"] + " " + table["action"] + " " + table["caveat"]).str.strip()
-    table.insert(3, "priority", np.where((table["probability"] >= 0.9) & (table["points"] >= 0.3), "act", "watch"))
-    effect = table["effect"]
-    explained = _among(table, table[effect == "one_score"]) & (effect != "one_score")
-    explained |= _among(table, table[effect == "halo"]) & (effect == "low_precision")
-    return table[~explained].reset_index(drop=True)
+    criteria = criteria_table(panels).sort_values([*KEYS, "boundary"], ignore_index=True)
+    return Review(fit, pool, drift, raters, fit.labelled(criteria), flags)

@@ -27,15 +27,3 @@ class Scoring:
         """The share of the responses that get each score, shape (..., K)."""
         below = np.tensordot(self.layer.cumulative(rater), self.sizes, 1)
         return np.diff(below, axis=-1, prepend=0, append=1)
-
-    def change(self, rater: np.ndarray, other: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The mean absolute change in score, and the share of scores changed, were `rater` to score like `other`.
-
-        Each response keeps its luck: the same quantile of perception is put through both sets of criteria.
-        """
-        one, two = self.layer.cumulative(rater), self.layer.cumulative(other)
-        ones = np.ones_like(one[..., :1, :])
-        top = np.concatenate([np.minimum(one, two), ones], axis=-2)
-        bottom = np.concatenate([0 * ones, np.maximum(one, two)], axis=-2)
-        kept = (top - bottom).clip(min=0).sum(axis=-2)
-        return np.diff(self.points) @ np.abs(one - two) @ self.sizes, 1 - kept @ self.sizes

@@ -6,15 +6,13 @@ import pandas as pd
 from hrm_engine.classical.reads import item_reads
 from hrm_engine.classical.tables import rater_agreement
 from hrm_engine.model.fitting import Z95
+from hrm_engine.monitoring.advice import HEADLINES
+from hrm_engine.monitoring.people import joined, more_needed
 from hrm_engine.monitoring.review import Review
-from hrm_engine.monitoring.today import HEADLINES, Today, joined
+from hrm_engine.monitoring.today import Today
 from hrm_engine.ratings.record import Ratings
 from hrm_engine.wording import counted
 
-# On the probit scale, "undecided" is a band about 0.84 wide. With r times the evidence the verdict moves by a normal
-# step of variance r - 1, which at r = 3 leaves the band about three times in four, wherever in it the rater stands.
-EVIDENCE_NEEDED = 3
-_CURABLE = ("", "few_shared", "no_overlap", "one_score")  # obstacles that more shared responses remove
 _KEYS = ["item", "rater"]
 _SHARES = ["exact", "adjacent", "high", "low"]
 
@@ -32,16 +30,17 @@ def standing(review: Review) -> pd.DataFrame:
 
     curable = np.zeros(len(table), bool)
     for panel in review.panels:
-        curable[panel.raters.panel.units.index] = np.isin(panel.obstacle, _CURABLE)
-    wanted = EVIDENCE_NEEDED * np.maximum(table["shared"], review.settings.least_shared) - table["shared"]
-    unit = 10 ** np.floor(np.log10(wanted / 3)).clip(lower=1)
-    return table.assign(more=(np.ceil(wanted / unit) * unit).where(curable & (table["status"] == "too_few")))
+        curable[panel.raters.panel.units.index] = panel.curable
+    more = more_needed(table["shared"], review.settings.least_shared)
+    return table.assign(more=more.where(curable & (table["status"] == "too_few")))
 
 
 def undecided(standings: pd.DataFrame, listed: Today) -> pd.DataFrame:
-    """The `too_few` rows of the listed people who have no flag, widest gap first."""
-    waiting = listed.people.loc[listed.people["status"] == "too_few", "rater"]
-    rows = standings[standings["rater"].isin(waiting) & (standings["status"] == "too_few")]
+    """The rows of the listed people who are `too_few`: their undecided items, or all if none is. Widest gap first."""
+    rows = standings[standings["rater"].isin(listed.people.loc[listed.people["priority"] == "too_few", "rater"])]
+    is_open = rows["status"] == "too_few"
+    rows = rows[is_open | ~is_open.groupby(rows["rater"]).transform("any")]
+    rows = rows.assign(more=rows["rater"].map(listed.people.set_index("rater")["more"]))
     return (
         rows.assign(size=rows["gap"].abs()).sort_values(["size", "rater"], ascending=[False, True]).drop(columns="size")
     )

@@ -8,7 +8,14 @@ from hrm_engine.monitoring.advice import HEADLINES  # noqa: F401
 from hrm_engine.monitoring.people import PRIORITIES, Counts, joined, people_table
 from hrm_engine.monitoring.review import Review
 
-METHOD_NOTES = ("traits_separate", "one_item", "validity")  # findings that ask nothing of a leader
+# Findings that ask nothing of a leader.
+METHOD_NOTES = (
+    "traits_separate",
+    "one_item",
+    "validity",
+    "emptied_class",
+    "several_optima",
+)
 
 
 class Today(NamedTuple):
@@ -29,7 +36,7 @@ def today(review: Review, item: str | None = None, team: str | None = None) -> T
     if item is not None:
         concerns = concerns.merge(review.flags.loc[review.flags["item"] == item, ["rater", "effect"]])
         scored = review.raters.loc[review.raters["item"] == item, "rater"]
-        people = people_table(review.raters[review.raters["rater"].isin(scored)], concerns, review.fit.ratings.teams)
+        people = people_table(review.evidence[review.evidence["rater"].isin(scored)], concerns)
         findings = findings[findings["item"].isin([item, ""])]
     if team is not None:
         people = people[people["team"] == team].reset_index(drop=True)

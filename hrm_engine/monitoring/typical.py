@@ -6,14 +6,17 @@ import numpy as np
 
 from hrm_engine.model.estimates import RaterEstimates
 from hrm_engine.model.sdt import even_criteria
+from hrm_engine.monitoring.constants import (
+    BANDWIDTH,
+    CLUSTER_RADIUS,
+    CORE_REACH,
+    CORE_SHARE,
+    HALF_WEIGHT_AT,
+    LEAST_VALIDITY,
+    LOG_D_BANDWIDTH,
+)
 
-BANDWIDTH = 0.15  # of the cluster search, in classes, as a root mean square over the criteria
-LOG_D_BANDWIDTH = 0.45
-CLUSTER_RADIUS = (1.6, 3.0)  # in bandwidths: the first, plus the second divided by the number of raters
-CORE_SHARE, CORE_REACH = 1 / 3, 0.8  # the bandwidth widens until that share of the pool is within that many of it
-HALF_WEIGHT_AT = 20  # shared ratings at which a rater counts half as much as a very busy one
 SEARCH_STARTS = 24
-LEAST_VALIDITY = 30  # ratings of validity papers from which the comparison is with the truth
 OUT_OF_REACH = 4.0  # classes beyond its line, where a criterion lies if nobody crosses it
 
 
@@ -42,6 +45,8 @@ def typical_raters(humans: RaterEstimates, reference: np.ndarray | None = None) 
     group, shared, groups = units["group"].to_numpy(), units["shared"].to_numpy(), units["group"].max() + 1
     _, scores, classes = reads.known.shape
     varied = np.count_nonzero(reads.frequencies, axis=1) > 1
+    # Someone who gives one score sets no standard, unless hardly anyone gives more.
+    varied |= (np.bincount(group, varied, groups) < 3)[group] & (np.bincount(group, minlength=groups) > 2)[group]
     named = units["rater"].isin([] if reference is None else reference).to_numpy() & varied
     has_reference = np.bincount(group, named, groups) > 0
     eligible = np.where(has_reference[group], named, varied)

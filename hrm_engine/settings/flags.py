@@ -16,6 +16,7 @@ class FlagRules:
     """Sizes are in classes (t = c / d) from the typical rater, unless the name says otherwise."""
 
     flag_probability: Share = 0.8
+    act_size: Size = 0.2  # the least lean to act on, in standard deviations of the scores
     precision_ratio: Share = 0.7
     spread_size: Size = 0.15
     restriction_size: Size = 0.35
@@ -32,3 +33,8 @@ class FlagRules:
         error rate takes more evidence."""
         pooled = getattr(self, "prior", "pooled") == "pooled"
         return self.flag_probability if pooled else 1 - (1 - self.flag_probability) / UNPOOLED_CAUTION
+
+    @property
+    def act_probability(self) -> float:
+        """A call to act allows half the doubt that a flag does."""
+        return round((1 + self.required_probability) / 2, 12)

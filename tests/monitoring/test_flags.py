@@ -100,7 +100,7 @@ def test_the_typical_rater_is_the_largest_cluster_not_the_mean(review_of, effect
 
 
 def test_a_scattered_pool_is_said_to_be_so_and_is_measured_from_its_middle(review_of):
-    review = review_of(simulate(replace(POOL, examinees=4000, raters=40, variation=3)).ratings)
+    review = review_of(simulate(replace(POOL, examinees=4000, raters=40, lean_spread=0.35)).ratings)
     assert "scattered_pool" in set(review.findings["kind"])
     assert abs(review.raters["leniency"].median()) < 0.1
 

@@ -39,7 +39,7 @@ def test_groups_that_share_no_response_are_not_compared(review_of):
     )
     review = review_of(pd.concat([usual, harsh.assign(rater="x" + harsh["rater"], examinee="x" + harsh["examinee"])]))
     assert review.raters["group"].tolist() == [1] * 6 + [2] * 4
-    assert review.raters["leniency"].abs().max() < 0.15
+    assert review.raters.groupby("group")["leniency"].mean().abs().max() < 0.1
     assert review.flags.empty
     assert "disconnected" in kinds(review)
 

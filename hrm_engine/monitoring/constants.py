@@ -1,0 +1,45 @@
+"""Every tuned constant of the flags that is not a setting, with what it rests on. docs/flags.md gives the rules.
+
+"Real" means the trials on real ratings of docs/accuracy.md, and a name in quotes is a scenario of its benchmark.
+"""
+
+# The typical rater. "a third lenient" and "4 raters" need the cluster; real pools need its widening.
+BANDWIDTH = 0.15  # of the cluster search, in classes: about the scatter of simulated sound raters' criteria
+LOG_D_BANDWIDTH = 0.45  # the same for log d
+CLUSTER_RADIUS = (1.6, 3.0)  # in bandwidths: the first, plus the second divided by the number of raters
+CORE_SHARE, CORE_REACH = 1 / 3, 0.8  # the bandwidth widens until that share of the pool is within that many of it
+HALF_WEIGHT_AT = 20  # shared ratings at which a rater counts half as much as a very busy one
+LEAST_VALIDITY = 30  # ratings of validity papers from which the comparison is with the truth; a convention
+SOUND_SEVERITY_SD = 0.08  # in classes, as simulated: another few raters would have set another standard ("4 raters")
+
+# What an item can show.
+RARE_SCORE = 0.02  # a score given less often is no end of the scale and cannot be skipped; real ends often are
+END_ZONE = 0.1  # an end is also looked at with the scores next to it, up to this share: 60 reads then expect 6
+ONE_SCORE = (0.95, 0.8)  # this share on one score says too little about d: of two scores, and of more
+LEAST_FOR_D = 20  # shared ratings in the whole pool; with fewer, every d is only the prior
+
+# Patterns in one item's criteria. Each keeps a planted effect from being misnamed in "paper's design".
+BLURRED = 1.6  # from this multiple of the least low precision, in log d, the outer criteria say nothing
+WITH_THE_REST = 1.5  # an end that moved with the other criteria must have moved this many times as far again
+LOPSIDED = 0.25  # an end pushed out by less than this share of the other end's push is not central tendency
+LEAST_END_CHANGE = 0.015  # of the responses: a smaller change in an end's share is no pattern
+NARROWED = 0.6  # a skipped score's band is at most this share of the typical rater's
+BORDERLINE = 1.25  # an effect within this multiple of its least size does not keep a busy rater undecided for ever
+
+# One score throughout: a likelihood ratio soon swamps both.
+ONE_SCORE_CHANCE = 0.02  # that a rater gives one score whatever the response
+CONCENTRATION = 20  # of the beta distribution by which sound raters' use of a score varies
+
+# People. Sizes are in standard deviations of the item's scores, or are log ratios.
+BORROWED = 10  # responses' worth of the pool's scatter in each rater's own; real halves then agree as promised
+OUTLIER_SD = 0.6  # how far the few unusual raters lie from the rest: the size of an effect planted in real ratings
+STANDS_OUT = 0.05  # the share of an ordinary pool that lies further out on one side than a rater who stands out
+ALWAYS_MATTERS = 3  # from this multiple of `act_size`, an effect stands out from any pool
+FEWEST_FOR_STANDARD = 4
+LEAST_SCATTER = 0.15  # the spread of leans from which a pool has no common standard: the usual limit on an SMD
+LONGEST_LIST = (2, 0.3)  # people, or this share of them: no more than that can be said to stand out
+# On the probit scale, "undecided" is a band about 0.84 wide. With r times the evidence the verdict moves by a normal
+# step of variance r - 1, which at r = 3 leaves the band about three times in four, wherever in it the rater stands.
+EVIDENCE_NEEDED = 3
+EXPLAINED = 0.5  # an effect that moves under this share of the points of another on the item is its side effect
+AVOIDANCE_WEIGHT = 3  # in that comparison: avoiding an end brings a lean and disagreement as large as itself

@@ -1,0 +1,125 @@
+"""From counted measures to verdicts: how sure each effect is, whether it stands out, and which pattern fits best."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtri
+
+from hrm_engine.monitoring.constants import ALWAYS_MATTERS, BORDERLINE, STANDS_OUT
+from hrm_engine.monitoring.counted import HIGH, HIGH_ZONE, LEAN, LOW, LOW_ZONE, NOISE
+from hrm_engine.monitoring.pooling import Belief, Measures
+from hrm_engine.settings import Settings
+
+
+class Pattern(NamedTuple):
+    effect: str
+    direction: str = ""  # the way in which it moves scores
+
+
+LENIENT, SEVERE = Pattern("lenient", "high"), Pattern("severe", "low")
+NO_LOW, NO_HIGH = Pattern("range_restriction", "high"), Pattern("range_restriction", "low")
+CENTRAL, EXTREME = Pattern("central_tendency", "inward"), Pattern("extreme_scores", "outward")
+IMPRECISE = Pattern("low_precision")
+
+
+class Test(NamedTuple):
+    """One way to see a pattern: the `belief`'s value times `sign` is beyond `least`."""
+
+    belief: Belief
+    sign: int
+    least: np.ndarray
+
+
+def stands_out(belief: Belief, sign: int, floor: float, looks: np.ndarray | int = 1) -> np.ndarray:
+    """Whether the value is large enough to act on, and further out than ordinary raters' are. The bar rises with the
+    number of `looks` that a person had."""
+    bar = np.clip(-ndtri(STANDS_OUT) * belief.spread, floor, ALWAYS_MATTERS * floor)
+    return sign * belief.mean >= bar * ndtri(STANDS_OUT / looks) / ndtri(STANDS_OUT)
+
+
+@dataclass(frozen=True, eq=False)
+class Judgement:
+    """Of people over all their items, or of each of them on each item."""
+
+    measures: Measures
+    pool: np.ndarray  # the rows that show what is ordinary: the people who can be judged
+    rules: Settings
+    looks: np.ndarray | int = 1
+
+    def _belief(self, *columns: int) -> Belief:
+        """About the mean of these measures."""
+        estimate, error = self.measures.estimate[:, columns], self.measures.error[:, columns]
+        return Belief(estimate.mean(axis=1), np.linalg.norm(error, axis=1) / len(columns), self.pool)
+
+    @cached_property
+    def lean(self) -> Belief:
+        return self._belief(LEAN)
+
+    @cached_property
+    def _classes(self) -> np.ndarray:
+        """The classes in a standard deviation of quality. A short scale's scores understate it."""
+        return self.measures.steps.clip(min=1)
+
+    @cached_property
+    def least_lean(self) -> np.ndarray:
+        return np.maximum(self.rules.shift_size / self._classes, self.rules.leniency_points / self.measures.steps)
+
+    @cached_property
+    def tests(self) -> dict[Pattern, list[Test]]:
+        rules, classes, reliability = self.rules, self._classes, self.measures.reliability
+        squeezes = [self._belief(LOW, HIGH), self._belief(LOW_ZONE, HIGH_ZONE)]
+        # What is left of a rater's correlation with quality, and so their NOISE, when d falls by `precision_ratio`.
+        kept = rules.precision_ratio / np.sqrt(1 - reliability * (1 - rules.precision_ratio**2))
+        noise = 2 * np.log((1 - reliability * kept) / (1 - reliability))
+        return {
+            LENIENT: [Test(self.lean, 1, self.least_lean)],
+            SEVERE: [Test(self.lean, -1, self.least_lean)],
+            NO_LOW: [Test(self._belief(end), 1, rules.restriction_size / classes) for end in (LOW, LOW_ZONE)],
+            NO_HIGH: [Test(self._belief(end), 1, rules.restriction_size / classes) for end in (HIGH, HIGH_ZONE)],
+            CENTRAL: [Test(belief, 1, rules.spread_size / classes) for belief in squeezes],
+            EXTREME: [Test(belief, -1, rules.spread_size / classes) for belief in squeezes],
+            IMPRECISE: [Test(self._belief(NOISE), 1, noise)],
+        }
+
+    def probability(self, pattern: Pattern, times: float = 1.0) -> np.ndarray:
+        """That the pattern reaches so many `times` its least size."""
+        return np.max([test.belief.beyond(times * test.least, test.sign) for test in self.tests[pattern]], axis=0)
+
+    def shows(self, pattern: Pattern) -> np.ndarray:
+        """The counted size as a multiple of the least, with no allowance for chance."""
+        return np.max([test.sign * test.belief.estimate / test.least for test in self.tests[pattern]], axis=0)
+
+    def stands_out(self, pattern: Pattern) -> np.ndarray:
+        """A rare end moves few scores, so anything but a lean must be twice as large."""
+        floor = self.rules.act_size * (1 if pattern in (LENIENT, SEVERE) else 2)
+        return np.any([stands_out(test.belief, test.sign, floor, self.looks) for test in self.tests[pattern]], axis=0)
+
+    @cached_property
+    def _fits(self) -> dict[Pattern, np.ndarray]:
+        """How far, in standard errors, the two ends have moved in each pattern's own way."""
+        estimate, spread = self.measures.estimate, self.tests[CENTRAL][0].belief.spread
+        weight = 1 / (self.measures.error**2 + spread**2) + 1e-12
+        ways = {LENIENT: (1, -1), SEVERE: (-1, 1), NO_LOW: (1, 0), NO_HIGH: (0, 1), CENTRAL: (1, 1), EXTREME: (-1, -1)}
+        pairs = np.array([(low, high) for low in (LOW, LOW_ZONE) for high in (HIGH, HIGH_ZONE)])
+        return {
+            pattern: ((estimate * weight)[:, pairs] @ way / np.sqrt(weight[:, pairs] @ np.abs(way))).max(axis=1)
+            for pattern, way in ways.items()
+        }
+
+    def patterns(self, times: float = 1.0) -> Iterator[tuple[Pattern, np.ndarray]]:
+        """Each pattern with its probability. One about the ends counts only if nothing fits them better, since a lean
+        also empties an end."""
+        best = np.max(list(self._fits.values()), axis=0)
+        for pattern in self.tests:
+            fits = pattern in (LENIENT, SEVERE, IMPRECISE) or self._fits[pattern] == best
+            yield pattern, self.probability(pattern, times) * fits
+
+    @cached_property
+    def undecided(self) -> np.ndarray:
+        """An effect is likelier than not, or the scores themselves leave room for a lean that always matters."""
+        likely = np.any([probability >= 0.5 for _, probability in self.patterns(BORDERLINE)], axis=0)
+        reach = np.abs(self.lean.estimate) + ndtri(self.rules.act_probability) * self.lean.error
+        return likely | (reach > np.maximum(ALWAYS_MATTERS * self.rules.act_size, self.least_lean))
