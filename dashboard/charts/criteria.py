@@ -14,8 +14,11 @@ from dashboard.text import chart_labels, chart_text
 
 PHI_SHIFT = -0.5
 LABELLED = 60  # with more raters side by side, names and intervals no longer fit
-_REACH = (-1.5, 1.75)  # an imprecise rater's criteria can lie so far out that they would squash everyone else's
+_REACH = (-0.75, 1.75)  # an imprecise rater's criteria can lie so far out that they would squash everyone else's
+_PHI_REACH = (-1.0, 1.0)
+_NAMED_GROUPS = 8
 _LABEL_HEIGHT = 0.04  # as a share of a panel
+_HEIGHTS = {"showgrid": False, "tickvals": [0, 0.25, 0.5, 0.75, 1, 1.25, 1.5]}  # none beside the triangles
 _LONGEST_NAME = 18
 _LETTERS_ACROSS = 125  # that fit side by side under the chart on a laptop
 
@@ -25,8 +28,9 @@ def criteria_chart(
 ) -> go.Figure:
     """A panel for each item in `scales`, which gives its scores' labels, with `raters` from left to right.
 
-    Columns: item, rater, boundary, relative (with _low and _high), line, typical, drawn, status, engine, effects, and
-    phi, which may be empty. The vertical axis suits all the rows, so it is the same for any set of raters.
+    Columns: item, rater, boundary, relative (with _low and _high), line, typical, drawn, priority, engine, effects,
+    group (the connected one), and phi_gap with its interval, which may be empty. The vertical axis suits all the rows,
+    so it is the same for any set of raters.
     """
     ticks = _ticks(raters)
     panels = Subplots(
@@ -34,18 +38,23 @@ def criteria_chart(
         height=440 if len(scales) == 1 else 330,
         columns=1,
         below=ticks.pop("room"),
+        items=list(scales),
     )
     circles = rows["relative"].where(rows["drawn"])
-    span = marks.padded(np.clip(np.r_[circles, rows["typical"], rows["phi"] + PHI_SHIFT, 0, 1], *_REACH), share=0.04)
+    heights, gaps = np.clip(np.r_[circles, rows["typical"], 0, 1], *_REACH), rows["phi_gap"].clip(*_PHI_REACH)
+    # The triangles keep the paper's place, unless they would mingle with the circles there.
+    zero = min(PHI_SHIFT, np.floor(10 * (np.nanmin(heights) - gaps.max()) - 0.5) / 10)
+    span = marks.padded(heights, gaps + zero, share=0.04)
     placed = rows.assign(x=pd.Index(raters).get_indexer(rows["rater"])).query("x >= 0").sort_values(["x", "boundary"])
     for panel, (item, labels) in enumerate(scales.items()):
         of_item = placed[placed["item"] == item]
         names = np.array([f"{low} | {high}" for low, high in pairwise(chart_labels(labels))])
         _reference_lines(panels, panel, of_item, names, len(raters), span)
         _circles(panels, panel, of_item[of_item["drawn"]], names, len(raters), intervals)
-        _triangles(panels, panel, of_item.drop_duplicates("rater").dropna(subset="phi"), len(raters))
-        panels.axes(panel, ticks, {"range": span, "title": {"text": "Relative criterion"}, "showgrid": False})
-    panels.layout["margin"]["r"] = 24 + 14 * max(len(label) for labels in scales.values() for label in (*labels, "φ ="))
+        _triangles(panels, panel, of_item.drop_duplicates("rater").dropna(subset="phi_gap"), len(raters), zero)
+        _group_borders(panels, panel, of_item.drop_duplicates("rater"), span)
+        panels.axes(panel, ticks, {"range": span, "title": {"text": "Relative criterion"}} | _HEIGHTS)
+    panels.layout["margin"]["r"] = 24 + 14 * max(len(label) for labels in scales.values() for label in (*labels, "typ."))
     return theme.figure(panels.traces, **panels.layout)
 
 
@@ -78,6 +87,18 @@ def _reference_lines(
         _at_right(panels, panel, names[boundary - 1], height)
 
 
+def _group_borders(panels: Subplots, panel: int, raters: pd.DataFrame, span: list[float]) -> None:
+    """A wall between raters who share no response."""
+    firsts = raters[raters["group"].diff() != 0]
+    if len(firsts) < 2:
+        return
+    walls = firsts["x"].iloc[1:] - 0.5
+    panels.add(panel, "Not linked across", **marks.segments(walls, span[0], walls, span[1], theme.MUTED, 3))
+    for first in firsts.itertuples() if len(firsts) <= _NAMED_GROUPS else ():
+        place = {"x": first.x - 0.4, "xref": panels.refs(panel)[0], "xanchor": "left", "y": 1, "yanchor": "top"}
+        panels.note(panel, f"Group {first.group}", **place, font={"size": 12})
+
+
 def _spread(heights: np.ndarray, gap: float) -> np.ndarray:
     """Rising heights, moved apart where they are closer than `gap`."""
     steps = gap * np.arange(len(heights))
@@ -93,7 +114,7 @@ def _at_right(panels: Subplots, panel: int, text: str, height: float) -> None:
 def _circles(panels: Subplots, panel: int, rows: pd.DataFrame, names: np.ndarray, count: int, intervals: bool) -> None:
     rows = rows.assign(y=rows["relative"].clip(*_REACH))
     if count <= LABELLED:
-        flagged = rows[rows["status"] == "flagged"]
+        flagged = rows[rows["priority"] == "act"]
         stems = marks.segments(
             flagged["x"], flagged["typical"], flagged["x"], flagged["y"], theme.faded(theme.FLAGGED, 0.22), 7
         )
@@ -108,7 +129,7 @@ def _circles(panels: Subplots, panel: int, rows: pd.DataFrame, names: np.ndarray
         "Typical rater: %{customdata[5]:.2f}<br>%{customdata[6]}"
     )
     beyond = rows["y"] != rows["relative"]
-    for name, kind, marker in marks.by_status(rows):
+    for name, kind, marker in marks.by_priority(rows):
         for off_scale, chosen in kind.groupby(beyond):
             details = (chosen[column] for column in ("relative", "relative_low", "relative_high", "typical", "effects"))
             boundaries = names[chosen["boundary"].to_numpy() - 1]
@@ -125,16 +146,16 @@ def _circles(panels: Subplots, panel: int, rows: pd.DataFrame, names: np.ndarray
             panels.add(panel, "Off the scale" if off_scale else name, **trace, marker=look)
 
 
-def _triangles(panels: Subplots, panel: int, rows: pd.DataFrame, count: int) -> None:
+def _triangles(panels: Subplots, panel: int, rows: pd.DataFrame, count: int, zero: float) -> None:
     if rows.empty:
         return
-    panels.add(panel, **marks.segments(-1, PHI_SHIFT, count, PHI_SHIFT, theme.CONTRAST, dash="dot"))
-    _at_right(panels, panel, "φ = 0", PHI_SHIFT)
-    heights = (rows["phi"] + PHI_SHIFT).clip(*_REACH)
-    hover = "Patz severity φ: %{customdata[1]:.2f} (%{customdata[2]:.2f} to %{customdata[3]:.2f})"
-    kinds = np.select([heights.isin(_REACH), rows["status"] == "flagged"], [2, 1], 0)
+    panels.add(panel, **marks.segments(-1, zero, count, zero, theme.CONTRAST, dash="dot"))
+    _at_right(panels, panel, "Typical φ", zero)
+    heights = rows["phi_gap"].clip(*_PHI_REACH) + zero
+    hover = "φ less the typical rater's: %{customdata[1]:.2f} (%{customdata[2]:.2f} to %{customdata[3]:.2f})"
+    kinds = np.select([~rows["phi_gap"].between(*_PHI_REACH), rows["priority"] == "act"], [2, 1], 0)
     for kind, chosen in rows.groupby(kinds):
-        details = (chosen[column] for column in ("phi", "phi_low", "phi_high"))
+        details = (chosen[f"phi_gap{end}"] for end in ("", "_low", "_high"))
         crowded = len(rows) > marks.MANY_POINTS
         trace = marks.points(chosen["x"], heights[chosen.index], chosen["rater"], hover, *details, crowded=crowded)
         symbol = ("triangle-down-open", "triangle-down", "x")[kind]
@@ -144,7 +165,7 @@ def _triangles(panels: Subplots, panel: int, rows: pd.DataFrame, count: int) -> 
             "size": _size(count) + 1,
             "line": {"width": 1.3 * (kind == 0)},
         }
-        panels.add(panel, "φ off the scale" if symbol == "x" else "Patz severity φ − 0.5", **trace, marker=marker)
+        panels.add(panel, "φ off the scale" if symbol == "x" else "Patz severity φ", **trace, marker=marker)
 
 
 def _size(count: int) -> int:

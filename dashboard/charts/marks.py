@@ -1,4 +1,4 @@
-"""How the figures draw a rater: open if sound, filled if flagged, grey if too few ratings, square if an engine."""
+"""How charts draw a rater: filled if they are to be seen, in that colour but open if to be watched."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -10,24 +10,26 @@ from dashboard.charts import theme
 from dashboard.text import chart_labels
 
 MANY_POINTS = 3000  # beyond this a browser draws them faster with WebGL
+PRIORITY_NAMES = {"act": "To see", "watch": "To watch", "too_few": "Not yet certain", "ok": "No flag"}
+_LOOKS = {  # in the order of drawing: the symbol's ending, the colour and the width of the outline
+    "too_few": ("-open-dot", theme.MUTED, 1.5),
+    "ok": ("-open", theme.SOUND, 1.5),
+    "watch": ("-open", theme.FLAGGED, 2.2),
+    "act": ("", theme.FLAGGED, 0),
+}
 
 
-def by_status(rows: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame, dict[str, Any]]]:
-    """Legend entry, rows and marker for each kind of rater there is, flagged ones last. Columns: status, engine."""
-    for status in ("too_few", "ok", "flagged"):
-        for engine in (False, True):
-            chosen = rows[(rows["status"] == status) & (rows["engine"] == engine)]
-            if len(chosen):
-                name = theme.STATUS_NAMES[status]
-                symbol = ("square" if engine else "circle") + {"ok": "-open", "too_few": "-open-dot", "flagged": ""}[
-                    status
-                ]
-                marker = {
-                    "symbol": symbol,
-                    "color": theme.STATUS_COLOURS[status],
-                    "line": {"width": 0 if status == "flagged" else 1.5},
-                }
-                yield f"Engine: {name.lower()}" if engine else name, chosen, marker
+def by_priority(rows: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame, dict[str, Any]]]:
+    """Legend entry, rows and marker for each kind of rater there is; an engine is square. Columns: priority, engine."""
+    for priority, (ending, colour, width) in _LOOKS.items():
+        for engine, chosen in rows[rows["priority"] == priority].groupby("engine"):
+            name, shape = PRIORITY_NAMES[priority], "square" if engine else "circle"
+            marker = {"symbol": shape + ending, "color": colour, "line": {"width": width}}
+            yield f"Engine: {name.lower()}" if engine else name, chosen, marker
+
+
+def by_status(rows: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame, dict[str, Any]]]:  # TRANSITION
+    return by_priority(rows.assign(priority=rows["status"].replace("flagged", "act")))
 
 
 def points(x: Any, y: Any, raters: pd.Series, hover: str, *details: Any, crowded: bool = False) -> dict[str, Any]:

@@ -15,19 +15,25 @@ _NAMED = 4  # at most so many marked raters of a panel have their names beside t
 _WITH_INTERVALS = 150  # in a panel with more raters, intervals would hide the points
 
 
-def detection_histograms(raters: pd.DataFrame, items: Sequence[str]) -> go.Figure:
-    """Figure 4. Columns: item, engine, d (known, and for at least one human of each item)."""
-    humans = raters[~raters["engine"]]
-    edges = _bin_edges(raters["d"].to_numpy(), len(humans) / len(items))
-    of_item = [humans.loc[humans["item"] == item, "d"] for item in items]
-    titles = [
-        f"<b>{chart_text(item)}</b>   mean {d.mean():.1f}, {counted(len(d), 'rater')}"
-        for item, d in zip(items, of_item, strict=True)
+def _panels(raters: pd.DataFrame) -> list[tuple[str, pd.DataFrame]]:
+    """A title and the rows for each item, and within it each `part`: "" or the name of some connected groups."""
+    parts = raters.sort_values("part", kind="stable").groupby(["item", "part"], sort=False)
+    order = list(raters["item"].unique())
+    return [
+        (f"<b>{chart_text(item)}</b>{', ' * bool(part)}{part}", rows)
+        for (item, part), rows in sorted(parts, key=lambda one: order.index(one[0][0]))
     ]
-    counts = [np.histogram(d, edges)[0] for d in of_item]
+
+
+def detection_histograms(raters: pd.DataFrame) -> go.Figure:
+    """Figure 4. Columns: item, part, d."""
+    parts = [(title, rows["d"]) for title, rows in _panels(raters)]
+    edges = _bin_edges(raters["d"].to_numpy(), len(raters) / len(parts))
+    titles = [f"{title}   mean {d.mean():.1f}, {counted(len(d), 'rater')}" for title, d in parts]
+    counts = [np.histogram(d, edges)[0] for _, d in parts]
     top = 1.1 * np.max(counts)
-    panels = Subplots(titles, height=220 if len(items) <= 2 else 130)
-    for panel, (item, d) in enumerate(zip(items, of_item, strict=True)):
+    panels = Subplots(titles, height=220 if len(parts) <= 2 else 130)
+    for panel, (_, d) in enumerate(parts):
         bins = {"x": edges[:-1], "y": counts[panel], "width": 0.94 * (edges[1] - edges[0]), "offset": 0}
         hover = "d from %{x:.2f} to %{customdata:.2f}: %{y}<extra></extra>"
         panels.add(
@@ -41,10 +47,6 @@ def detection_histograms(raters: pd.DataFrame, items: Sequence[str]) -> go.Figur
         )
         mean = marks.segments(d.mean(), 0, d.mean(), top, theme.SOUND, 2.5)
         panels.add(panel, "Mean", **mean)
-        engines = raters[raters["engine"] & (raters["item"] == item)]
-        if len(engines):
-            where = marks.points(engines["d"], np.full(len(engines), 0.95 * top), engines["rater"], "d = %{x:.2f}")
-            panels.add(panel, "Engine", **where, marker={"symbol": "square", "size": 9, "color": theme.CONTRAST})
         y = {
             "range": [0, top],
             "title": {"text": "" if panel % panels.columns else "Raters"},
@@ -63,7 +65,7 @@ def _bin_edges(values: np.ndarray, per_item: float) -> np.ndarray:
 
 
 class Scatter(NamedTuple):
-    """One panel. Its rows have rater, status, engine, `named`, and the columns x and y, each with _low and _high."""
+    """One panel. Its rows have rater, priority, engine, `named`, and the columns x and y, each with _low and _high."""
 
     title: str
     rows: pd.DataFrame
@@ -73,17 +75,16 @@ class Scatter(NamedTuple):
     y_title: str
 
 
-def two_models(raters: pd.DataFrame, items: Sequence[str], intervals: bool) -> go.Figure:
-    """Figure 5. Columns: item, rater, engine, disputed, and d and tau with their intervals."""
-    panels = Subplots([f"<b>{chart_text(item)}</b>" for item in items], height=300 if len(items) <= 2 else 200)
-    drawn = raters.assign(status=np.where(raters["disputed"], "flagged", "ok"), named=raters["disputed"])
-    names = {
-        theme.STATUS_NAMES["ok"]: "Rater",
-        theme.STATUS_NAMES["flagged"]: "τ in the lowest tenth, though d is not low",
-    }
-    names |= {"Engine: no flag": "Engine", "Engine: flagged": "Engine with low τ, though d is not low"}
-    for panel, item in enumerate(items):
-        scatter = Scatter("", drawn[drawn["item"] == item], "d", "tau", "Detection d", "Patz precision τ")
+def two_models(raters: pd.DataFrame, intervals: bool) -> go.Figure:
+    """Figure 5. Columns: item, part, rater, engine, disputed, and d and tau with their intervals."""
+    drawn = raters.assign(priority=np.where(raters["disputed"], "act", "ok"), named=raters["disputed"])
+    titles, parts = zip(*_panels(drawn), strict=True)
+    panels = Subplots(titles, height=300 if len(parts) <= 2 else 200, items=[rows["item"].iloc[0] for rows in parts])
+    ok, marked = marks.PRIORITY_NAMES["ok"], marks.PRIORITY_NAMES["act"]
+    names = {ok: "Rater", marked: "τ in the lowest tenth, though d is not low"}
+    names |= {f"Engine: {ok.lower()}": "Engine", f"Engine: {marked.lower()}": "Engine with low τ, though d is not low"}
+    for panel, rows in enumerate(parts):
+        scatter = Scatter("", rows, "d", "tau", "Detection d", "Patz precision τ")
         _draw(panels, panel, scatter, intervals, names, crowded=len(raters) > marks.MANY_POINTS)
     return theme.figure(panels.traces, **panels.layout)
 
@@ -95,8 +96,7 @@ def two_items(scatters: Sequence[Scatter], intervals: bool) -> go.Figure:
         low, high = both = marks.padded(scatter.rows[scatter.x], scatter.rows[scatter.y])
         equal = marks.segments(low, low, high, high, theme.MUTED, dash="dash")
         panels.add(panel, "The same on both items", **equal)
-        names = {theme.STATUS_NAMES["flagged"]: "Flagged on either item"}
-        _draw(panels, panel, scatter, intervals, names, crowded=len(scatter.rows) > marks.MANY_POINTS)
+        _draw(panels, panel, scatter, intervals, {}, crowded=len(scatter.rows) > marks.MANY_POINTS)
         panels.axes(panel, {"range": both}, {"range": both})
     return theme.figure(panels.traces, **panels.layout)
 
@@ -117,7 +117,7 @@ def _draw(
         "Across: %{x:.2f} (%{customdata[1]:.2f} to %{customdata[2]:.2f})<br>"
         "Up: %{y:.2f} (%{customdata[3]:.2f} to %{customdata[4]:.2f})"
     )
-    for name, chosen, marker in marks.by_status(rows):
+    for name, chosen, marker in marks.by_priority(rows):
         ends = (chosen[column + end] for column in (x, y) for end in ("_low", "_high"))
         trace: dict[str, Any] = marks.points(chosen[x], chosen[y], chosen["rater"], hover, *ends, crowded=crowded)
         if chosen["named"].all() and rows["named"].sum() <= _NAMED and panels.columns < 3 and not crowded:

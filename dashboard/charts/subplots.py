@@ -12,7 +12,11 @@ _LEGEND = 34
 class Subplots:
     """Gathers traces, notes and axes, panel by panel, as the arguments of `theme.figure`."""
 
-    def __init__(self, titles: Sequence[str], *, height: int, columns: int = 0, below: int = _AXIS) -> None:
+    def __init__(
+        self, titles: Sequence[str], *, height: int, columns: int = 0, below: int = _AXIS, items: Sequence[str] = ()
+    ) -> None:
+        """A click on a rater in a panel opens that panel's item, which its traces carry as `meta`."""
+        self._items = items
         self.columns = columns or (min(len(titles), 2) if len(titles) in (1, 2, 4) else 3)
         rows = ceil(len(titles) / self.columns)
         whole = rows * (_TITLE + height + below) - below
@@ -44,6 +48,7 @@ class Subplots:
         x, y = self.refs(panel)
         listed = bool(name) and name not in self._in_legend
         self._in_legend.add(name)
+        trace |= {"meta": self._items[panel]} if self._items else {}
         self.traces.append(
             {"type": "scatter", "xaxis": x, "yaxis": y, "name": name, "legendgroup": name, "showlegend": listed} | trace
         )

@@ -15,10 +15,10 @@ pair = session.cached(figures.best_pair, rows)
 intervals, raters = True, None
 if len(pair) == 2:
     with widgets.controls():
-        first = widgets.pick("First item", items, key="first_item", index=items.index(pair[0]))
+        first = widgets.pick_item(dict.fromkeys([pair[0], *items]))
         others = [item for item in items if item != first]
-        suggested = others.index(pair[1]) if pair[1] in others else 0
-        pair = (first, widgets.pick("Second item", others, key="second_item", index=suggested))
+        suggested = others.index(session.cached(figures.best_pair, rows, first)[1])
+        pair = (first, widgets.pick("Against", others, key=f"second_item_{items.index(first)}", index=suggested))
         intervals = figure_pages.intervals_switch()
 
 figure_pages.title(7)

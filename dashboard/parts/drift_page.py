@@ -55,7 +55,7 @@ def all_raters(drift: Drift, item: str) -> None:
         rows=trends,
         raters=True,
     )
-    rater = widgets.pick("One rater, with intervals", ranked, key=f"drift_rater_{item}")
+    rater = widgets.pick_rater(ranked, label="One rater, with intervals")
     _rater_charts(drift, item, rater)
 
 

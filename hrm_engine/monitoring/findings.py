@@ -249,7 +249,10 @@ def _suits_classes(reads: Reads, centre: np.ndarray, sizes: np.ndarray) -> bool:
         return float(times @ logsumexp(patterns @ np.log(chance) + log_softmax(weights), axis=1))
 
     def highest(model: Callable[[np.ndarray], float], start: np.ndarray) -> float:
-        return -minimize(lambda values: -model(values) / total.sum(), start, tol=1e-4).fun * total.sum()
+        def loss(values: np.ndarray) -> float:
+            return -model(values) / total.sum()
+
+        return -minimize(loss, start, tol=1e-4).fun * total.sum()
 
     d, shapes = np.exp(centre[0]), np.array([_NODES, _NODES**2 - 1, _NODES**3 - 3 * _NODES])
     classes = highest(

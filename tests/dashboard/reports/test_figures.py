@@ -1,14 +1,19 @@
+import subprocess
+import sys
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.stats import pearsonr
 
 import hrm_engine
-from dashboard.paths import SAMPLES
+from dashboard.paths import PACKAGE, SAMPLES
 from dashboard.reports import figures
-from hrm_engine.monitoring.precision import correlation, disputed_precision
+from dashboard.text import p_value
 
 PAIR = ("essay1", "essay2")
+CIRCLES = ("circle", "circle-open", "circle-open-dot")
 
 
 def reviewed(source, **options):
@@ -17,8 +22,8 @@ def reviewed(source, **options):
 
 
 @pytest.fixture(scope="module")
-def paper():
-    return reviewed(SAMPLES / "paper_design.csv")
+def paper(paper):
+    return paper, figures.rater_rows(paper, paper.fit.patz)
 
 
 @pytest.fixture(scope="module")
@@ -58,11 +63,11 @@ def test_figure_4_does_not_say_pooled_under_another_prior(room):
 
 
 def test_figure_5_marks_a_low_tau_only_beside_a_sound_d():
-    raters = pd.DataFrame({"item": "a", "engine": False, "low_precision": False, "d": np.linspace(2, 5, 30)})
+    raters = pd.DataFrame({"item": "a", "engine": False, "group": 1, "effects": "", "d": np.linspace(2, 5, 30)})
     raters["tau"] = raters["d"] / 2
     raters.loc[[15, 20], "tau"] = 0.5
-    raters.loc[20, "low_precision"] = True
-    assert raters.index[disputed_precision(raters)].tolist() == [15]
+    raters.loc[20, "effects"] = "Low precision"
+    assert raters.index[figures._disputed(raters)].tolist() == [15]
 
 
 def test_figure_5_fills_the_marked_raters(paper):
@@ -82,15 +87,17 @@ def test_figure_6_has_the_lines_circles_and_triangles(paper):
     np.testing.assert_allclose(heights(figure, "Intersection line"), [0.125, 0.375, 0.625, 0.875])
     np.testing.assert_allclose(heights(figure, "Typical rater"), criteria["typical"][:4])
 
-    circles = marks(figure, "circle", "circle-open", "circle-open-dot")
+    circles = marks(figure, *CIRCLES)
     np.testing.assert_allclose(np.sort(circles["y"]), np.sort(criteria.loc[criteria["drawn"], "relative"]))
-    assert set(circles.query("symbol == 'circle'")["rater"]) == set(review.flags.query("item == 'essay2'")["rater"])
+    to_see = review.flags.query("item == 'essay2' and priority == 'act'")
+    assert set(circles.query("symbol == 'circle'")["rater"]) == set(to_see["rater"])
     assert (circles["rater"] == "53").sum() == 3  # who never gave a 1
 
     triangles = marks(figure, "triangle-down", "triangle-down-open").set_index("rater")["y"]
     phi = review.fit.patz.query("item == 'essay2'").set_index("rater")["phi"]
-    np.testing.assert_allclose(triangles[phi.index], phi - 0.5)
-    assert [trace.y[0] for trace in figure.data if trace.line.dash == "dot"] == [-0.5]
+    (zero,) = [trace.y[0] for trace in figure.data if trace.line.dash == "dot"]
+    assert np.ptp(triangles - phi) < 1e-9 and triangles.median() == pytest.approx(zero, abs=0.05)
+    assert triangles.max() < circles["y"].min()
     assert [figure.layout.xaxis.ticktext[int(x)] for x in circles["x"]] == circles["rater"].tolist()
 
 
@@ -104,13 +111,76 @@ def test_figure_7_states_r_p_and_n_for_both_measures(paper):
     for note, measure in zip(drawn.figure.layout.annotations, ("d", "tau"), strict=True):
         wide = paper[1].pivot(index="rater", columns="item", values=measure).dropna()
         r, p = pearsonr(wide["essay1"], wide["essay2"])
-        assert correlation(wide["essay1"], wide["essay2"]) == pytest.approx((r, p, 13))
-        assert f"r = {r:.2f}" in note.text and "n = 13" in note.text
+        assert f"r = {r:.2f}, {p_value(p)}, n = 13" in note.text
 
 
-def test_a_correlation_needs_three_pairs_that_vary():
-    assert np.isnan(correlation(pd.Series([1, 2, np.nan]), pd.Series([1, 2, 3])).r)
-    assert np.isnan(correlation(pd.Series([1, 1, 1]), pd.Series([1, 2, 3])).r)
+def test_a_correlation_needs_three_pairs_that_vary(paper):
+    rows = paper[1]
+    for few in (rows[rows["rater"].isin(["1", "5"])], rows.assign(d=3.0)):
+        assert "r needs 3 raters" in figures.figure7(few, PAIR).figure.layout.annotations[0].text
+
+
+def test_each_panel_s_raters_carry_its_item(paper):
+    for figure in (figures.figure5(paper[1], PAIR).figure, figures.figure8(*paper, PAIR).figure):
+        assert {(trace.yaxis, trace.meta) for trace in figure.data} == {("y", "essay1"), ("y2", "essay2")}
+
+
+def test_the_priority_on_an_item_is_that_of_its_most_urgent_flag(paper):
+    review, rows = paper
+    flags = review.flags.assign(priority=np.where(review.flags["effect"] == "central_tendency", "act", "watch"))
+    rows = figures.rater_rows(SimpleNamespace(flags=flags, raters=review.raters), None).query("item == 'essay1'")
+    assert rows.set_index("rater").loc[["11", "4", "3"], "priority"].tolist() == ["act", "watch", "ok"]
+    assert figures.ordered_raters(rows, ["essay1"], "Flagged first")[:4] == ["11", "23", "4", "9"]
+
+
+def test_groups_that_share_no_response_are_kept_apart(room):
+    odd = room["rater"].str[1:].astype(int) % 2 == 1
+    review, rows = reviewed(room.assign(examinee=room["examinee"] + 1000 * odd))
+    group = rows.set_index("rater")["group"]
+    for order in figures.ORDERS:
+        assert group[figures.ordered_raters(rows, ["essay"], order)].tolist() == [1] * 6 + [2] * 6
+    drawn = figures.paper_figures(review)
+    assert all("do not compare across" in drawn[number].text for number in (4, 5, 6))
+    assert [trace.y.sum() for trace in drawn[4].figure.data if trace.type == "bar"] == [6, 6]
+    points = marks(drawn[5].figure, "circle", "circle-open")
+    assert points["rater"].map(group).groupby(points["panel"]).unique().map(list).tolist() == [[1], [2]]
+    assert [trace.x[0] for trace in drawn[6].figure.data if trace.name == "Not linked across"] == [5.5]
+
+
+def test_figure_4_s_table_holds_what_its_chart_counts(room):
+    review = hrm_engine.monitor(hrm_engine.fit(hrm_engine.read_ratings(room, engines=["R1"])))
+    drawn = figures.figure4(review, figures.rater_rows(review, None), ["essay"])
+    assert drawn.figure.data[0].y.sum() == len(drawn.rows) == 11 and "Engines are left out" in drawn.text
+
+
+@pytest.mark.slow
+def test_the_pool_s_phi_does_not_slide_into_the_circles(shared):
+    review, rows = reviewed(shared / "data/long/sirt_ratings2.csv")
+    assert rows.groupby("item")["phi"].median().abs().max() > 0.3
+    assert rows.groupby("item")["phi_gap"].median().abs().max() < 0.15
+    for item in review.items:
+        figure = figures.figure6(review, rows, item).figure
+        assert marks(figure, "triangle-down", "triangle-down-open")["y"].max() < marks(figure, *CIRCLES)["y"].min()
+
+
+def test_one_call_gives_all_five_figures(paper):
+    drawn = figures.paper_figures(paper[0], "essay2")
+    assert [number for number, one in drawn.items() if one.figure] == [4, 5, 6, 7, 8]
+    assert set(drawn[6].rows["item"]) == {"essay2"} and len(repr(drawn[6])) < 1000
+    with pytest.raises(hrm_engine.InputError, match="'essay1', 'essay2'"):
+        figures.paper_figures(paper[0], "essay3")
+
+
+@pytest.mark.slow
+def test_the_call_works_beside_a_user_s_own_dashboard(tmp_path):
+    (tmp_path / "raterscope.py").write_bytes((PACKAGE / "reports/notebook.py").read_bytes())  # as it is installed
+    (tmp_path / "dashboard.py").write_text("mine = True")
+    script = (
+        "import sys, hrm_engine, raterscope, dashboard; assert dashboard.mine and 'streamlit' not in sys.modules;"
+        "review = hrm_engine.monitor(hrm_engine.fit(hrm_engine.read_ratings(sys.argv[1])));"
+        "assert raterscope.figures(review)[6].figure.data"
+    )
+    subprocess.run([sys.executable, "-c", script, SAMPLES / "training_room.csv"], cwd=tmp_path, check=True)
 
 
 def test_figure_8_stacks_the_shared_raters_in_one_order(paper):
