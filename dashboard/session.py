@@ -29,7 +29,8 @@ Result = TypeVar("Result")
 HIDE_NAMES = "hide_names"  # the switch's key, and its name in the address
 _WORKSPACE = "workspace"
 _FOCUS = "focus"  # the chosen item, and the chosen rater under their real name
-_ABOUT_ONE_FILE = ("reference_raters", "classes", "cut_scores", "total_items")  # besides the reading options
+# Besides the reading options.
+_ABOUT_ONE_FILE = ("reference_raters", "classes", "cut_scores", "total_items", "reread_budget", "qualifying_papers")
 _READING = "Reading the ratings"
 
 

@@ -106,11 +106,13 @@ def keep_up() -> None:
     unsaved = None if project else space.source
     if unsaved or space.drafts:
         kept.keep(_owner(), space.token, kept.Kept(unsaved, space.settings, space.preset, space.drafts))
-    for name, value in {PROJECT: project and _key(project), UNSAVED: (unsaved or space.drafts) and space.token}.items():
-        if not value:
+    address = {PROJECT: _key(project)} if project else {}
+    space.address = address | ({UNSAVED: space.token} if unsaved or space.drafts else {})
+    for name in (PROJECT, UNSAVED):
+        if name not in space.address:
             st.query_params.pop(name, None)
-        elif st.query_params.get(name) != value:
-            st.query_params[name] = value
+    if any(st.query_params.get(name) != value for name, value in space.address.items()):
+        st.query_params.update(space.address)
     with st.container(key="news"):
         if project:
             _news()

@@ -5,6 +5,7 @@ import streamlit as st
 from dashboard import session
 from dashboard.parts import spans
 from dashboard.paths import page_path
+from dashboard.reports.briefing import NOT_CONVERGED
 from dashboard.reports.privacy import aliases
 from dashboard.text import counted, plain
 from hrm_engine.monitoring.today import today
@@ -51,7 +52,7 @@ def _rename_in_address() -> None:
 
 _WHOLE_WINDOW_PAGES = ("", "drift", "project", "file", "settings")
 _CONVERGED = ":green[:material/check:] Fit converged"
-_NOT_CONVERGED = ":orange[:material/warning: **The fit did not converge: treat the results with care**]"
+_NOT_CONVERGED = f":orange[:material/warning: **{NOT_CONVERGED}**]"
 
 
 class TopBar:
@@ -80,7 +81,7 @@ class TopBar:
                 self._needs_span = False
         if review := session.finished_review():
             counts = session.cached(today, review, None, None).counts
-            facts += [counted(counts.raters, "rater"), f"{counts.act:,} to act on", counted(counts.findings, "finding")]
+            facts += [counted(counts.raters, "rater"), f"{counts.act:,} to see", counted(counts.findings, "finding")]
         if fit := session.finished("fit"):
             facts.append(_CONVERGED if fit.converged else _NOT_CONVERGED)
         self._facts.caption(" · ".join(facts))

@@ -1,9 +1,9 @@
 """Who may use a shared server: OpenID Connect through `st.login`, and a list of allowed people."""
 
 import ipaddress
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 from urllib.parse import urlsplit
@@ -11,18 +11,20 @@ from urllib.parse import urlsplit
 import msgspec
 import streamlit as st
 from starlette.middleware import Middleware
-from starlette.requests import Request
-from starlette.responses import PlainTextResponse
-from starlette.types import ASGIApp, Receive, Scope, Send
-
-# Streamlit has no public way to read its sign-in cookie outside a script run. Should these move, nothing starts.
-from streamlit.web.server.starlette.starlette_auth_routes import _get_cookie_value_from_request
-from streamlit.web.server.starlette.starlette_server_config import USER_COOKIE_NAME
 
 from hrm_engine.errors import InputError
+from hrm_engine.projects.folder import projects_folder
 
 FILE_KEY = "raterscope_sign_in"
-OPEN_CORE_ROUTES = ("/_stcore/health", "/_stcore/host-config")  # the sign-in screen needs these
+PROVIDER_SECONDS = 5  # to wait for each of the provider's answers
+PROBLEMS = {
+    "unreachable": "The sign-in provider does not answer. Try again in a moment, then tell whoever runs this server.",
+    "refused": "The sign-in was cancelled, or the provider does not let this account use Raterscope.",
+    "rejected": "The provider rejected the request. Whoever runs this server finds its reason in the server's log, "
+    "and may have to change `prompt` in the sign-in file.",
+    "expired": "The sign-in took too long, or the provider did not confirm it. Try again. "
+    "If it goes on failing, the server's log has the reason.",
+}
 
 Filled = Annotated[str, msgspec.Meta(min_length=1)]
 
@@ -36,6 +38,7 @@ class SignIn(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     client_id: Filled
     client_secret: Filled
     cookie_secret: Annotated[str, msgspec.Meta(min_length=32)]
+    prompt: str = "select_account"  # OpenID Connect's parameter; empty for none
 
     def admits(self, claims: Mapping[str, Any]) -> bool:
         """Anyone can type another's address into some providers, so an address counts only if it is verified."""
@@ -74,10 +77,17 @@ def server_access(host: str, path: Path | None) -> Access:
     url = sign_in.url.lower().rstrip("/").removesuffix(":443")
     provider = ("server_metadata_url", "client_id", "client_secret", "cookie_secret")
     auth = {name: getattr(sign_in, name) for name in provider} | {"redirect_uri": f"{url}/oauth2callback"}
+    auth["client_kwargs"] = {"prompt": sign_in.prompt, "timeout": PROVIDER_SECONDS}
+    ended = projects_folder() / ".signed-out"
+    for folder in (projects_folder(), ended):  # a server that could not record a Sign out must not start
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+
+    from dashboard.runtime.gate import Gate  # it needs Streamlit's private parts, which nothing else should depend on
+
     return Access(
         {"server.address": host, "server.allowedHosts": [urlsplit(url).hostname], "server.headless": True},
         {"auth": auth, FILE_KEY: str(path.resolve())},
-        [Middleware(_GuardFiles, path=path.resolve())],
+        [Middleware(Gate, url=url, admits=partial(_admitted, path.resolve()), ended=ended)],
         url,
     )
 
@@ -88,7 +98,9 @@ def require_visitor() -> None:
     if path is None:
         return
     if _admitted(path, st.user.to_dict()):
-        st.sidebar.button("Sign out", on_click=st.logout, icon=":material/logout:", type="tertiary")
+        st.query_params.pop("sign_in", None)
+        with st.sidebar:
+            _sign_out()
         return
     st.session_state.clear()
     st.title("Raterscope")
@@ -98,33 +110,22 @@ def require_visitor() -> None:
         st.text(f"{st.user.get('email', '')}\nid:{st.user.get('sub', '')}")
         st.button("Sign out", on_click=st.logout)
     else:
+        if problem := PROBLEMS.get(st.query_params.get("sign_in", "")):
+            st.error(problem, title="You are not signed in")
         st.write("The ratings on this server are for its scoring team only.")
         st.button("Sign in", on_click=st.login, type="primary")
     st.stop()
 
 
+@st.fragment(run_every=3600)
+def _sign_out() -> None:
+    """A page with a timer runs again when it reconnects. So a tab that was cut off clears itself without a click."""
+    st.button("Sign out", on_click=st.logout, icon=":material/logout:", type="tertiary")
+
+
 def visitor_name() -> str:
     """Who is signed in, for the record of imports and notes; empty on a server without sign-in."""
     return str(st.user.get("email") or st.user.get("sub") or "") if _sign_in_file() else ""
-
-
-class _GuardFiles:
-    """Downloads, images and uploads travel outside the script, so they need a check of their own."""
-
-    def __init__(self, app: ASGIApp, path: Path) -> None:
-        self.app, self.path = app, path
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "http" and _carries_data(scope["path"]):
-            cookie = _get_cookie_value_from_request(Request(scope), USER_COOKIE_NAME)
-            if not (cookie and _admitted(self.path, json.loads(cookie))):
-                await PlainTextResponse("Sign in first.", status_code=403)(scope, receive, send)
-                return
-        await self.app(scope, receive, send)
-
-
-def _carries_data(route: str) -> bool:
-    return route.startswith("/media") or (route.startswith("/_stcore") and route not in OPEN_CORE_ROUTES)
 
 
 def _sign_in_file() -> Path | None:

@@ -29,6 +29,7 @@ class Workspace:
         self.reviewed: tuple[int | None, Review] | None = None  # the review last shown, and its `last`
         self.drafts: dict[str, Any] = {}  # what is typed and not yet saved, by page
         self.token = secrets.token_hex(6)  # stands for the unsaved ratings in the address
+        self.address: dict[str, str] = {}  # the parameters that bring a reload back to what is open
         self.news: list[Event] = []  # colleagues' changes to the open project, until they are dismissed
         self.seen = 0  # the last event of the project's history that has been taken in
         self._stored = Settings()  # the project's settings, as far as this visitor knows

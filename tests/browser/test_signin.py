@@ -1,26 +1,18 @@
-"""A shared server against a mock OpenID Connect provider. Everything listens on loopback."""
+"""A shared server behind the documented nginx with TLS, against a mock OpenID Connect provider."""
 
-import json
-from types import SimpleNamespace
+import os
+import shutil
 
-import driver
 import pytest
-from mock_provider import providing
 from playwright.sync_api import expect
+from shared_server import shared_server, sign_in
 
-from dashboard.navigation import GROUPS
 from hrm_engine.drift.simulate import Window, simulate_window
 from hrm_engine.projects import Note, Project
 from hrm_engine.ratings import read_tidy
 
-PAGES = [entry.name for entries in GROUPS.values() for entry in entries]
+pytestmark = pytest.mark.slow
 SECRET = "Zebedee"  # in every rater's name, the project's name and the note
-PEOPLE = {
-    "lead": {"email": "Lead@example.org", "email_verified": True},
-    "deputy": {"email": "deputy@example.org", "email_verified": True},
-    "stranger": {"email": "stranger@example.org", "email_verified": True},
-    "unverified": {"email": "lead@example.org", "email_verified": False},
-}
 
 
 def window(prefix):
@@ -30,43 +22,19 @@ def window(prefix):
 
 @pytest.fixture(scope="module")
 def team(browser, tmp_path_factory):
-    """A server with sign-in that was started on a saved project, so that every admitted visitor sees data at once."""
-    folder, port = tmp_path_factory.mktemp("team"), driver.free_port()
+    """It is started on a project, so every admitted visitor sees data at once, and with a user's own base path."""
+    nginx = shutil.which("nginx", path=os.pathsep.join([os.environ["PATH"], "/usr/sbin"]))
+    if not (nginx and shutil.which("openssl")):
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("needs nginx and openssl")
+    folder = tmp_path_factory.mktemp("team")
+    (folder / ".streamlit").mkdir()
+    (folder / ".streamlit/config.toml").write_text('[server]\nbaseUrlPath = "mine"\n')
     project = Project(folder / "projects" / f"{SECRET}.raterscope")
     project.add(read_tidy(window(SECRET)))
     project.add_note(Note(rater=f"{SECRET}R1", action="Coached", done="1", text=SECRET))
-    with providing(PEOPLE) as provider:
-
-        def allow(*people):
-            settings = {
-                "url": f"http://127.0.0.1:{port}",
-                "allowed": [f"{name}@example.org" for name in people],
-                "server_metadata_url": f"{provider}/.well-known/openid-configuration",
-                "client_id": "raterscope",
-                "client_secret": "mock",
-                "cookie_secret": "mock" * 8,
-            }
-            (folder / "sign-in.toml").write_text(
-                "".join(f"{key} = {json.dumps(one)}\n" for key, one in settings.items())
-            )
-
-        allow("lead", "deputy")
-        arguments = (project.path, "--sign-in", folder / "sign-in.toml")
-        env = {"RATERSCOPE_PROJECTS": str(folder / "projects")}
-        with driver.serving(*arguments, folder=folder, port=port, env=env) as (url, _):
-            yield SimpleNamespace(url=url, allow=allow)
-
-
-def sign_in(visitor, name):
-    visitor.visit().main.get_by_role("button", name="Sign in").click()
-    visitor.page.get_by_role("link", name=name, exact=True).click()
-    visitor.page.wait_for_url(lambda url: url.startswith(visitor.url))
-    return visitor.settle()
-
-
-@pytest.fixture
-def arrive(team, new_visitor):
-    return lambda name: sign_in(new_visitor(team.url), name) if name else new_visitor(team.url)
+    with shared_server(browser, folder, project.path, nginx=nginx) as server:
+        server.project = project
+        yield server
 
 
 def was_sent(visitor, text):
@@ -74,51 +42,75 @@ def was_sent(visitor, text):
 
 
 @pytest.fixture(scope="module")
-def lead(team, browser):
-    lead = sign_in(driver.Visitor(browser, team.url), "lead").go("Drift")
-    assert was_sent(lead, SECRET)
-    yield lead
-    lead.context.close()
-
-
-@pytest.mark.parametrize("name", [None, "stranger", "unverified"])
-def test_no_address_shows_data_to_a_visitor_who_is_not_admitted(arrive, lead, name):
-    """The addresses are those that a leader might pass on: of a download, and of any page of the project."""
-    visitor, query = arrive(name), lead.page.url.partition("?")[2]
-    assert "project=" in query
+def download(team):
+    """The address of a download, for as long as the leader who asked for it stays."""
+    lead = team.arrive("lead", "agreement")
     with lead.page.expect_download() as started:
         lead.main.get_by_role("button", name="Download table").first.click()
-    assert visitor.context.request.get(started.value.url).status == 403
-    assert SECRET in lead.context.request.get(started.value.url).text()
-    for page in ["project", "", "nowhere"] if name == "unverified" else [*PAGES, "", "nowhere"]:
-        visitor.page.goto(f"{visitor.url}/{page}?{query}")
-        expect(visitor.main.get_by_role("button", name="Sign out" if name else "Sign in")).to_be_visible()
-        visitor.page.wait_for_function(driver.IDLE)
-        assert not visitor.page.get_by_test_id("stSidebarNavLink").count()
-    assert visitor.received and not was_sent(visitor, SECRET)
+    assert lead.context.request.get(started.value.url).status == 200 and was_sent(lead, SECRET)
+    assert all(cookie["secure"] for cookie in lead.context.cookies())
+    return started.value.url
 
 
-def test_a_saved_project_is_shared_and_an_upload_is_not(arrive, team, lead, tmp_path):
-    deputy = arrive("deputy")
+def test_nothing_is_shown_to_a_visitor_who_is_not_admitted_and_a_failed_sign_in_says_why(team, download):
+    visitor = team.arrive().visit("project")
+
+    def is_shut_out(words):
+        expect(visitor.main).to_contain_text(words)
+        assert visitor.context.request.get(download).status == 403
+        assert not visitor.titles() and visitor.received and not was_sent(visitor, SECRET)
+
+    is_shut_out("for its scoring team only")
+    team.provider.fault = "hangs"
+    visitor.main.get_by_role("button", name="Sign in").click()
+    is_shut_out("does not answer")
+    team.provider.fault = "expired"
+    answers = {"lead": "did not confirm", "refuse": "was cancelled", "reject": "prompt"}
+    for answer, words in answers.items():
+        sign_in(visitor, answer)
+        is_shut_out(words)
+    team.provider.fault = None
+    sign_in(visitor, "unverified")
+    is_shut_out("not on the list")
+    visitor.visit("nowhere")
+    is_shut_out("not on the list")
+
+
+def test_an_upload_outlasts_a_reload_and_a_closed_lid_for_its_owner_alone(team, tmp_path):
+    deputy = team.arrive("deputy", "file")
     window("Unsaved").to_csv(tmp_path / "mine.csv", index=False)
-    deputy.go("Open ratings").upload(tmp_path / "mine.csv").go("Drift")
-    assert was_sent(deputy, "UnsavedR1")
-    lead.visit(deputy.page.url.removeprefix(f"{team.url}/")).go("Projects")
-    assert not was_sent(lead, "Unsaved") and not was_sent(lead, "mine.csv")
+    (tmp_path / "mine.toml").write_text('leave_out = ["UnsavedR4"]')
+    deputy.go("Open ratings").upload(tmp_path / "mine.csv", tmp_path / "mine.toml").go("Check the file")
+    address = deputy.page.url.removeprefix(f"{team.url}/")
+    deputy.page.go_back()
+    expect(deputy.page).to_have_title("Today")
+    assert "mine.csv · 180 ratings" in deputy.visit(address).text()  # a new session, as after any long absence
 
-    deputy.go("Projects").click(SECRET)
-    assert f"{SECRET} ·" in deputy.text()
+    elsewhere = team.arrive("deputy", address)
+    assert not was_sent(elsewhere, "Unsaved") and not was_sent(elsewhere, "mine.csv")
     team.allow("lead")
-    deputy.received.clear()
-    deputy.menu("Drift").click()
     expect(deputy.main).to_contain_text("not on the list")
-    assert not was_sent(deputy, SECRET)
+    team.allow("lead", "deputy")
+    deputy.click("Sign out").received.clear()
+    sign_in(deputy.visit(address), "lead")
+    assert was_sent(deputy, SECRET) and not was_sent(deputy, "mine.csv")
 
 
-def test_signing_out_closes_the_door(arrive):
-    visitor = arrive("lead")
-    visitor.page.get_by_role("button", name="Sign out").click()
-    expect(visitor.main.get_by_role("button", name="Sign in")).to_be_visible()
-    visitor.received.clear()
-    assert "Sign in" in visitor.visit("drift").text()
-    assert not was_sent(visitor, SECRET)
+def test_a_link_outlasts_the_sign_in_and_sign_out_ends_other_tabs_and_the_cookie(team):
+    lead = team.arrive("lead", f"rater?rater={SECRET}R2")
+    expect(lead.main.get_by_role("heading", level=1)).to_have_text(f"{SECRET}R2")
+    lead.main.get_by_text("Record what was done").click()
+    lead.main.get_by_label("Note", exact=True).fill("Written after signing out")
+    cookies, other = lead.context.cookies(), lead.context.new_page()
+    other.goto(f"{team.url}/settings")
+    other.get_by_role("button", name="Sign out").click()
+    expect(other.get_by_role("button", name="Sign in")).to_be_visible()
+    other.close()
+    lead.main.get_by_role("button", name="Add to the log").evaluate_all("found => found.forEach(one => one.click())")
+    expect(lead.main.get_by_role("button", name="Sign in")).to_be_visible()
+    assert SECRET not in lead.main.text_content() and len(team.project.notes()) == 1
+
+    team.restart()
+    lead.context.add_cookies(cookies)
+    lead.received.clear()
+    assert "Sign in" in lead.visit("flags").text() and not was_sent(lead, SECRET)
