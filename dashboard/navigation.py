@@ -10,6 +10,7 @@ from dashboard import session
 from dashboard.paths import page_path
 from hrm_engine import Ratings
 from hrm_engine.classical.engines import has_engines
+from hrm_engine.training.room import is_session
 
 _JUST_OPENED = "just_opened"
 
@@ -140,9 +141,11 @@ def landing() -> Path:
 
 
 def redirect(page: st.Page) -> None:
-    """New ratings that turn out to have no rater ids go on to the one page that can use them."""
+    """New ratings that turn out to be a training session, or to have no rater ids, go on to the page for them."""
     if page.url_path == "today" and _JUST_OPENED in st.session_state:
-        anonymous = session.read_source().anonymous
+        ratings = session.read_source()
         del st.session_state[_JUST_OPENED]
-        if anonymous:
+        if is_session(ratings):
+            st.switch_page(page_path("calibration"))
+        if ratings.anonymous:
             st.switch_page(page_path("agreement"))

@@ -1,36 +1,31 @@
-"""`raterscope report FILE --out DIR`: the HTML report, a sheet per rater and the Excel workbook."""
+"""`raterscope report FILE --out DIR`: the HTML report, a sheet per rater, the Excel workbook, and result slips."""
 
 import argparse
-from dataclasses import replace
 
-import hrm_engine
-from dashboard.commands import options, output
-from dashboard.reports import briefing
-from dashboard.reports.bundle import REPORT, SHEETS, TO_PRINT, WORKBOOK, Exports
-from dashboard.reports.privacy import hide_names
+from dashboard.commands import output, reviewing
+from dashboard.reports import slips
+from dashboard.reports.bundle import REPORT, SHEETS, TO_PRINT, WORKBOOK
 from dashboard.reports.sheets import is_sheet
+from dashboard.reports.technical import TECHNICAL
+
+# Files that only some runs write. One left from an earlier run would pass for today's, or show a name among aliases.
+_OCCASIONAL = [TECHNICAL, slips.TO_PRINT, f"{slips.WHO_MAY_START}.csv"]
+_EARLIER = {f"{folder}/*.html": is_sheet for folder in (SHEETS, slips.SLIPS)} | dict.fromkeys(_OCCASIONAL, bool)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    output.add_argument(parser)
     parser.add_argument("--hide-names", action="store_true", help="use aliases for raters, teams and examinees")
-    totals = parser.add_argument_group("decisions on a total")
-    totals.add_argument("--cut", metavar="SCORE", type=float, action="append", help="a cut score; may be repeated")
-    totals.add_argument("--total", metavar="ITEM", action="append", help="an item of the total (default: all)")
-    options.add_span_argument(parser)
-    options.add_input_arguments(parser)
+    parser.add_argument("--technical", action="store_true", help=f"also write {TECHNICAL}, for a reviewer")
+    reviewing.add_arguments(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
-    output.check(arguments, [REPORT, WORKBOOK, TO_PRINT])
-    ratings = options.chosen_ratings(arguments)
-    given = {"cut_scores": arguments.cut, "total_items": arguments.total}
+    output.check(arguments, [REPORT, WORKBOOK, TO_PRINT, *_OCCASIONAL])
+    ratings = reviewing.chosen_ratings(arguments)
     with output.progress() as progress:
-        fit = hrm_engine.fit(ratings, progress=progress, **{name: value for name, value in given.items() if value})
-        if arguments.hide_names:
-            fit = replace(fit, ratings=hide_names(fit.ratings))
-        review = hrm_engine.monitor(fit)
-        files = Exports(review, ", ".join(path.name for path in arguments.paths), arguments.hide_names).files(progress)
-    output.write(arguments.out, files, earlier={f"{SHEETS}/*.html": is_sheet})
-    print(*briefing.outcome(review), sep="\n")
-    print(f"The report, the workbook and the raters' sheets are in {arguments.out}")
+        exports = reviewing.exports(arguments, ratings, progress, arguments.hide_names)
+        files = exports.files(progress)
+        if arguments.technical:
+            files[TECHNICAL] = exports.technical(progress)
+    output.write(arguments.out, files, _EARLIER)
+    print(*reviewing.outcome(exports), f"The report, the workbook and the sheets are in {arguments.out}", sep="\n")

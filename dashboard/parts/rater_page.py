@@ -9,6 +9,7 @@ from dashboard import session, widgets
 from dashboard.charts.rater import perception_chart, score_chart
 from dashboard.paths import page_path
 from dashboard.reports import briefing
+from dashboard.reports.bundle import Exports
 from dashboard.reports.sheets import file_names, sheet_pages, sheets_html
 from dashboard.text import plain
 from hrm_engine import Review
@@ -33,21 +34,25 @@ _COLOURS = {"act": "orange", "watch": "blue"}
 _BADGES = {"lenient": "orange", "severe": "orange", "blurred": "orange", "unclear": "gray", "ok": "blue"}
 
 
+def exports(review: Review) -> Exports:
+    return session.cached(Exports, review, session.require_source().name, session.names_hidden())
+
+
 def standings(review: Review) -> pd.DataFrame:
-    return session.cached(profile.standings, review)
+    return exports(review).standings
 
 
 def pick_rater(people: pd.DataFrame) -> str:
     """The rater in the address, or the one last chosen, or the first on today's list. The address then names them."""
     asked = st.query_params.get("rater")
     if asked is not None:
-        session.set_focus("rater", asked)
+        session.set_focus("rater", session.rater_at(asked))
     chosen = widgets.pick_rater(people["rater"])
-    if asked not in (None, chosen):
+    if asked is not None and session.rater_at(asked) != chosen:
         st.toast("That rater has no independent ratings here, so this is the first rater on today's list.")
     session.set_focus("rater", chosen)
-    if asked != chosen:
-        st.query_params["rater"] = chosen
+    if asked != (address := session.rater_address(chosen)):
+        st.query_params["rater"] = address
     return chosen
 
 
@@ -81,7 +86,7 @@ def sheet_button(review: Review, rater: str, **look: Any) -> None:
 
 @st.dialog("Feedback sheet", width="large")
 def _sheet_dialog(review: Review, rater: str) -> None:
-    page = sheets_html(sheet_pages(review, standings(review), rater).values(), title=rater)
+    page = sheets_html(exports(review).pages(rater).values(), title=rater)
     st.iframe(page, height=560, alt="The rater's one-page sheet")
     name = file_names([rater])[rater]
     st.download_button("Download the sheet", page, name, "text/html", on_click="ignore", icon=":material/download:")

@@ -13,6 +13,7 @@ from hrm_engine.monitoring.decisions import Decisions
 from hrm_engine.monitoring.people import Counts
 from hrm_engine.monitoring.rescoring import Rescoring
 from hrm_engine.monitoring.today import METHOD_NOTES, today
+from hrm_engine.quality.reliability import too_unreliable
 from hrm_engine.ratings import Scale
 
 TYPICAL = (
@@ -20,10 +21,6 @@ TYPICAL = (
     "or reference raters set."
 )
 CAUTION = "A flag is a reason to look, not a verdict: read some of the work before you act on it."
-ROUNDED_TOTALS = (
-    "The clearest cases come first. A fair total is rounded to the nearest total that could have been reported before "
-    "it meets a cut. Have these responses reread: a fair score is an estimate, and no ground for changing a result."
-)
 PRIORITY_NAMES = {"act": "To see", "watch": "To watch", "too_few": "Not yet certain", "ok": "No flag"}
 PRIORITY_MEANINGS = {
     "act": "Sure, large enough to matter, and standing out from this pool.",
@@ -32,7 +29,7 @@ PRIORITY_MEANINGS = {
     "ok": "More likely than not to have no effect that matters.",
 }
 NOT_CONVERGED = "The fit did not converge: treat the results with care."
-_FIRST = ("scattered_pool", "unreliable")
+_FIRST = "scattered_pool"
 _ITEMS_NAMED = 4
 
 
@@ -47,17 +44,16 @@ def summary(counts: Counts) -> str:
     return f"{first}; {rest}." if rest else f"{first}."
 
 
-def split_findings(findings: pd.DataFrame) -> tuple[list[str], pd.DataFrame, pd.DataFrame]:
-    """What a leader must know before the list, the other findings, and the notes on method."""
-    first, note = findings["kind"].isin(_FIRST), findings["kind"].isin(METHOD_NOTES)
-    return list(findings.loc[first, "text"].unique()), findings[~first & ~note], findings[note]
+def first_words(review: Review) -> list[str]:
+    """What a leader must know before the list: that the pool has no common standard, or that scores are unreliable."""
+    scattered = review.findings.loc[review.findings["kind"] == _FIRST, "text"].unique()
+    return [text for text in (*scattered, too_unreliable(review.fit.ratings)) if text]
 
 
-def outcome(review: Review) -> list[str]:
-    """What a command prints when it is done."""
-    counts, first = today(review).counts, split_findings(review.findings)[0]
-    state = "The fit converged." if review.fit.converged else NOT_CONVERGED
-    return [state, *first, summary(counts), f"{counted(counts.findings, 'finding')} about the items and the design."]
+def split_findings(findings: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The findings that are not among the `first_words`, and the notes on method."""
+    note = findings["kind"].isin(METHOD_NOTES)
+    return findings[~note & (findings["kind"] != _FIRST)], findings[note]
 
 
 def named(rater: str) -> str:
@@ -105,39 +101,3 @@ def size(concern: Any) -> str:
         f"Changes about {roughly(concern.changed)} of {counted(concern.n, 'score')} ({' '.join(points(concern))}). "
         f"{concern.certainty} ({sureness(concern.probability)})."
     )
-
-
-def no_list(found: Rescoring) -> str:
-    """Why there is nothing to reread, or "" if there is."""
-    if not len(found):
-        return (
-            "There is no list. It needs raters with ids, some second reads, responses that vary in quality, and "
-            "responses that no leader has backread yet."
-        )
-    if found.wrong < 0.5:
-        return f"Nothing needs rereading: none of the {len(found):,} reported scores is likely to be a point off."
-    return ""
-
-
-def catch(found: Rescoring, rereads: int) -> str:
-    caught = found.catches(np.array([rereads])).iloc[0].map(roughly)
-    return (
-        f"About {roughly(found.wrong)} of {counted(len(found), 'reported score')} are a point or more off. Rereading "
-        f"the first {rereads:,} on this list should find about {caught['listed']} of them, against "
-        f"{caught['discrepant']} by taking the widest gaps between readers and {caught['random']} at random."
-    )
-
-
-def left_off(found: Rescoring) -> str:
-    reasons = {"that a leader has backread": found.backread, "that second reads cannot check": found.unchecked}
-    parts = [f"{counted(count, 'response')} {reason}" for reason, count in reasons.items() if count]
-    return f"Not on the list: {' and '.join(parts)}." if parts else ""
-
-
-def decided(result: Decisions) -> str:
-    up = int((result.changed["change"] == "up").sum())
-    text = (
-        f"Under fair scores the decision would differ for {len(result.changed):,} of "
-        f"{counted(result.examinees, 'examinee')}: {up:,} up and {len(result.changed) - up:,} down."
-    )
-    return text + f" Left out for lack of a score on some item: {result.incomplete:,}." * bool(result.incomplete)

@@ -10,11 +10,14 @@ import pandas as pd
 from dashboard.reports.contents import review_tables
 from dashboard.reports.report import report_html
 from dashboard.reports.sheets import file_names, sheet_pages, sheets_html
-from dashboard.reports.spreadsheet import workbook_bytes
+from dashboard.reports.slips import WHO_MAY_START, Session, qualifying_session
+from dashboard.reports.spreadsheet import csv_bytes, workbook_bytes
+from dashboard.reports.technical import technical_html
 from hrm_engine import Review
 from hrm_engine.model.fitting import no_progress
 from hrm_engine.model.stages import Progress
 from hrm_engine.monitoring.profile import standings
+from hrm_engine.training.room import is_session
 
 REPORT, WORKBOOK, TO_PRINT, SHEETS = "report.html", "tables.xlsx", "flagged_sheets.html", "sheets"
 
@@ -26,22 +29,38 @@ class Exports:
     hidden: bool  # the review has aliases for names
 
     @cached_property
-    def _standings(self) -> pd.DataFrame:
+    def training(self) -> Session | None:
+        return qualifying_session(self.review.fit.ratings, self.hidden)
+
+    @cached_property
+    def standings(self) -> pd.DataFrame:
         return standings(self.review)
 
     @cached_property
     def _pages(self) -> dict[str, str]:
-        return sheet_pages(self.review, self._standings)
+        return self.pages()
+
+    def pages(self, rater: str | None = None) -> dict[str, str]:
+        """One rater's sheet, or everyone's. Where the ratings are only a training session, that is the result slip."""
+        if self.training is None:
+            return sheet_pages(self.review, self.standings, rater)
+        if is_session(self.review.fit.ratings):
+            return self.training.slips(rater)
+        results = self.training.standings.set_index("rater")["status"].to_dict()
+        return sheet_pages(self.review, self.standings, rater, results)
 
     def report(self) -> bytes:
-        return report_html(self.review, self._standings, "Names hidden" if self.hidden else self.title).encode()
+        return report_html(self.review, self.standings, "Names hidden" if self.hidden else self.title, self.training).encode()
+
+    def technical(self, progress: Progress = no_progress) -> bytes:
+        return technical_html(self.review, self.title, self.hidden, progress).encode()
 
     def workbook(self, progress: Progress = no_progress) -> bytes:
         self.review.fit.patz_estimates(lambda share, _: progress(share / 3, "Fitting the Patz model"))
         progress(1 / 3, "Gathering the tables")
-        tables = review_tables(self.review, self._standings, self.hidden)
+        tables = review_tables(self.review, self.standings, self.hidden)
         progress(1 / 2, "Writing the workbook")
-        return workbook_bytes(tables)
+        return workbook_bytes({**(self.training.tables() if self.training else {}), **tables})
 
     def flagged_sheets(self) -> bytes:
         """The sheets of those to see, as one document to print, in the order of today's list."""
@@ -62,4 +81,7 @@ class Exports:
     def files(self, progress: Progress = no_progress) -> dict[str, bytes]:
         workbook = self.workbook(progress)
         progress(0.9, "Writing the report and the sheets")
-        return {REPORT: self.report(), WORKBOOK: workbook, TO_PRINT: self.flagged_sheets()} | self.sheets()
+        files = {REPORT: self.report(), WORKBOOK: workbook, TO_PRINT: self.flagged_sheets()} | self.sheets()
+        if self.training:
+            files |= self.training.files() | {f"{WHO_MAY_START}.csv": csv_bytes(self.training.standings, for_excel=True)}
+        return files

@@ -11,6 +11,7 @@ from hrm_engine import Ratings, Review, item_agreement, rater_agreement
 from hrm_engine.classical import engines
 from hrm_engine.classical.daily import daily_sheet
 from hrm_engine.classical.tables import references
+from hrm_engine.drift.flags import changes
 from hrm_engine.drift.trends import rater_trends
 from hrm_engine.drift.validity import pool_trends
 from hrm_engine.monitoring import profile
@@ -23,19 +24,17 @@ Named = Iterator[tuple[str, str, pd.DataFrame]]  # a sheet's name, what it holds
 
 
 def review_tables(review: Review, standings: pd.DataFrame, hidden: bool = False) -> Tables:
-    """`standings` is `standing`. Say `hidden` if the review has aliases, so that the rows' order gives none away."""
+    """`standings` is `profile.standings`. Say `hidden` if the review has aliases, so that no order gives one away."""
     rest = [*_raters(review, standings), *_classical(review.fit.ratings), *_over_time(review)]
     ordered = [(name, about, in_alias_order(rows) if hidden else rows) for name, about, rows in rest]
-    return {name: (about, rows) for name, about, rows in [*_ranked(review), *ordered, *_model(review, hidden)]}
+    return {name: (about, rows) for name, about, rows in [*_leader(review), *ordered, *_model(review, hidden)]}
 
 
-def _ranked(review: Review) -> Named:
-    found = rescoring(review)
+def _leader(review: Review) -> Named:
+    found = review.rescoring
     yield "today", "The raters to see and to watch, most urgent first", day_list(today(review))
-    yield "rescoring", "Responses, by the chance that the reported score is wrong", found.top(len(found))
-    yield "backreading", "Each rater's responses most worth backreading", profile.backreading(review)
-    if review.settings.cut_scores:
-        yield "decisions", "Decisions that would differ under fair scores", decisions(review).changed
+    yield "rescoring", "The responses to reread within the budget", found.top(found.budget)
+    yield "backreading", "Each rater's papers to go over, by item", profile.backreading(review)
 
 
 def _raters(review: Review, standings: pd.DataFrame) -> Named:
@@ -64,6 +63,7 @@ def _over_time(review: Review) -> Named:
     drift = review.drift
     if drift.items:
         trends = pd.concat([rater_trends(drift, item) for item in drift.items], ignore_index=True)
+        yield "changes", "Each rater who has changed, and where they are now", changes(drift)
         yield "drift", "Each rater's leniency and precision by period", trends
         yield "pool_drift", "The pool against the validity papers, by period", pool_trends(drift)
 

@@ -6,10 +6,11 @@ import pandas as pd
 from plotly.offline import get_plotlyjs
 
 from dashboard.charts import theme
-from dashboard.reports import figures
-from dashboard.reports.briefing import split_findings
+from dashboard.reports import figures, scores
+from dashboard.reports.briefing import first_words, split_findings
 from dashboard.reports.methods import REFERENCE, methods
 from dashboard.reports.rendering import render
+from dashboard.reports.slips import Session
 from hrm_engine import Review, item_agreement
 from hrm_engine.monitoring.decisions import decisions
 from hrm_engine.monitoring.rescoring import rescoring
@@ -17,16 +18,14 @@ from hrm_engine.monitoring.standing import undecided
 from hrm_engine.monitoring.today import said_once, today
 
 MOST_ROWS = 200  # of a list; the report says where it stops, and the workbook has the rest
-MOST_RESPONSES = 25
 MOST_ITEMS = 20  # that are drawn
 
 
-def report_html(review: Review, standings: pd.DataFrame, title: str) -> str:
-    """`standings` is `standing`, and `title` names the ratings."""
-    listed, found = today(review), rescoring(review)
+def report_html(review: Review, standings: pd.DataFrame, title: str, training: Session | None = None) -> str:
+    """`standings` is `profile.standings`, and `title` names the ratings."""
+    listed, found = today(review), review.rescoring
     act, watch = (listed.people[listed.people["priority"] == priority] for priority in ("act", "watch"))
     concerns = dict(list(listed.concerns[listed.concerns["rater"].isin(act["rater"][:MOST_ROWS])].groupby("rater")))
-    first, findings, notes = split_findings(listed.findings)
     return render(
         "report.html",
         title=title,
@@ -34,12 +33,13 @@ def report_html(review: Review, standings: pd.DataFrame, title: str) -> str:
         listed=listed,
         act=act,
         watch=watch,
-        first=first,
+        first=first_words(review),
         concerns=concerns,
-        findings=said_once(pd.concat([findings, notes])),
+        findings=said_once(pd.concat(split_findings(listed.findings))),
         undecided=undecided(standings, listed),
         found=found,
-        decisions=decisions(review) if review.settings.cut_scores else None,
+        scores=scores,
+        training=training,
         agreement=item_agreement(review.fit.ratings),
         figures=[_embedded(figure, number) for number, figure in enumerate(_paper_figures(review))],
         methods=methods(review),
@@ -47,7 +47,6 @@ def report_html(review: Review, standings: pd.DataFrame, title: str) -> str:
         plotly=get_plotlyjs(),
         most_items=MOST_ITEMS,
         most_rows=MOST_ROWS,
-        most_responses=MOST_RESPONSES,
     )
 
 

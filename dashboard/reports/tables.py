@@ -1,6 +1,7 @@
 """The named output tables. `raterscope fit`, the pages, the report and the workbook all take them from here."""
 
 from collections.abc import Callable
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -8,7 +9,8 @@ import pandas as pd
 import hrm_engine
 from dashboard.reports.briefing import PRIORITY_NAMES
 from dashboard.reports.privacy import in_alias_order
-from hrm_engine import Review
+from hrm_engine import Ratings, Review
+from hrm_engine.quality.fairness import subgroup_gaps
 from hrm_engine.monitoring.advice import EFFECT_NAMES
 from hrm_engine.monitoring.today import today
 
@@ -19,23 +21,26 @@ class OutputTable(NamedTuple):
     ranked: bool = False  # the rows are in the order of some measure, which gives no alias away
 
 
+def _of_ratings(build: Callable[[Ratings], pd.DataFrame]) -> Callable[[Review], pd.DataFrame]:
+    return lambda review: build(review.fit.ratings)
+
+
 TABLES = {
-    "people": OutputTable("Each person's priority and advice", lambda review: review.people, ranked=True),
-    "raters": OutputTable("Each rater's precision, leniency and status, by item", lambda review: review.raters),
-    "criteria": OutputTable("Each rater's boundaries between scores", lambda review: review.criteria),
-    "flags": OutputTable("Each flag, with its size, probability and advice", lambda review: review.flags),
-    "findings": OutputTable("Findings about a whole item or the design", lambda review: review.findings),
-    "patz": OutputTable("Precision and severity under the Patz model", lambda review: review.fit.patz),
-    "items": OutputTable("Item parameters and class sizes", lambda review: review.fit.items),
-    "examinees": OutputTable("Each examinee's proficiency", lambda review: review.fit.examinees),
-    "responses": OutputTable("Each response's fair score and class probabilities", lambda review: review.responses),
-    "agreement": OutputTable(
-        "Each rater's agreement with the other human reads",
-        lambda review: hrm_engine.rater_agreement(review.fit.ratings),
-    ),
-    "excluded": OutputTable(
-        "Ratings left out, with their rows and reasons", lambda review: review.fit.ratings.excluded
-    ),
+    "people": OutputTable("Each person's priority and advice, most urgent first", attrgetter("people"), ranked=True),
+    "raters": OutputTable("Each rater's precision, leniency and status, by item", attrgetter("raters")),
+    "criteria": OutputTable("Each rater's boundaries between scores", attrgetter("criteria")),
+    "flags": OutputTable("Each flag, with its priority, size, probability and advice", attrgetter("flags")),
+    "findings": OutputTable("Findings about a whole item or the design", attrgetter("findings")),
+    "patz": OutputTable("Precision and severity under the Patz model", attrgetter("fit.patz")),
+    "items": OutputTable("Item parameters and class sizes", attrgetter("fit.items")),
+    "examinees": OutputTable("Each examinee's proficiency, and total as reported and adjusted", attrgetter("examinees")),
+    "responses": OutputTable("Each response's reported, adjusted and fair score", attrgetter("responses")),
+    "rereads": OutputTable("Responses, in the order to reread them", attrgetter("rereads"), ranked=True),
+    "decisions": OutputTable("Examinees whom the cut scores would place otherwise", attrgetter("decisions"), ranked=True),
+    "reliability": OutputTable("Variances and reliability, by item and for the total", _of_ratings(hrm_engine.reliability)),
+    "fairness": OutputTable("Each rater's gap between subgroups of examinees", _of_ratings(subgroup_gaps)),
+    "agreement": OutputTable("Each rater's agreement with other reads", _of_ratings(hrm_engine.rater_agreement)),
+    "excluded": OutputTable("Ratings left out, with their rows and reasons", attrgetter("fit.ratings.excluded")),
 }
 
 # The flag tables of a review, by the effects in each. The last takes whatever the others leave.

@@ -48,7 +48,7 @@ def test_the_raters_page_follows_the_address_and_writes_it(open_page):
     assert app.title[0].value == "R2"
     assert "Scores too high" in words(app) and "More generous" in words(app)
     app.selectbox(key="rater").select("R1").run()
-    assert app.title[0].value == "R1" and "R1" in app.query_params["rater"]
+    assert app.title[0].value == "R1" and open_page("rater", app).title[0].value == "R1"
     assert "No flag" in words(app)
 
 
