@@ -15,6 +15,10 @@ from hrm_engine.training.room import is_session
 _JUST_OPENED = "just_opened"
 
 
+def _any(ratings: Ratings) -> bool:
+    return True
+
+
 def _named(ratings: Ratings) -> bool:
     return not ratings.anonymous
 
@@ -59,14 +63,14 @@ MENU = {
         Entry(
             "Rereads",
             "rate_review",
-            [View("rescoring", "Rescoring"), View("plan", "Plan second reads"), View("overlap", "Overlap")],
+            [View("rescoring", "Rescoring", _any), View("plan", "Plan second reads"), View("overlap", "Overlap")],
         ),
         Entry(
             "Agreement",
             "handshake",
             [
-                View("agreement", "Agreement", lambda _: True),
-                View("daily", "Daily table", lambda _: True),
+                View("agreement", "Agreement", _any),
+                View("daily", "Daily table", _any),
                 View("engines", "Engines", has_engines),
             ],
         ),
@@ -74,7 +78,7 @@ MENU = {
             "Score quality",
             "verified",
             [
-                View("reliability", "Reliability"),
+                View("reliability", "Reliability", _any),
                 View("fairness", "Fairness", lambda ratings: _named(ratings) and len(ratings.labels("group")) > 1),
                 View("facets", "Facets"),
                 View("models", "Models"),
@@ -84,7 +88,7 @@ MENU = {
     ],
     "Your ratings": [
         Entry("Open ratings", "upload_file", [View("start", "Open ratings", None), View("project", "Projects", None)]),
-        Entry("Check the file", "fact_check", [View("file", "Check the file", lambda _: True)]),
+        Entry("Check the file", "fact_check", [View("file", "Check the file", _any)]),
         Entry("Settings", "tune", [View("settings", "Settings", None)]),
     ],
 }

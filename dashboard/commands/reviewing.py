@@ -39,7 +39,9 @@ def chosen_ratings(arguments: argparse.Namespace) -> hrm_engine.Ratings:
         "qualifying_attempts": arguments.tries,
     }
     ratings = options.chosen_ratings(arguments)
-    return ratings.under(ratings.settings.replace(**{name: value for name, value in given.items() if value is not None}))
+    return ratings.under(
+        ratings.settings.replace(**{name: value for name, value in given.items() if value is not None})
+    )
 
 
 def exports(arguments: argparse.Namespace, ratings: hrm_engine.Ratings, progress: Progress, hidden: bool) -> Exports:

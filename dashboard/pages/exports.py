@@ -6,9 +6,9 @@ import streamlit as st
 
 from dashboard import session, widgets
 from dashboard.parts import rater_page
-from dashboard.reports.technical import TECHNICAL
 from dashboard.reports.bundle import REPORT, SHEETS, TO_PRINT, WORKBOOK, Exports
 from dashboard.reports.methods import REFERENCE, methods
+from dashboard.reports.technical import TECHNICAL
 from dashboard.text import counted, plain
 from hrm_engine.monitoring.today import today
 

@@ -4,6 +4,7 @@ import streamlit as st
 
 from dashboard import session, widgets
 from dashboard.parts import drift_page, rater_page
+from dashboard.parts.qualifying_results import rater_results
 from dashboard.parts.review_log import review_log
 from dashboard.reports import briefing
 from dashboard.text import counted, plain
@@ -40,5 +41,6 @@ rater_page.agreement(row)
 rater_page.backreading(review, row)
 if len(rows) > 1:
     rater_page.all_items(rows)
+rater_results(rater)
 drift_page.rater_over_time(rater, item)
 review_log(rater)

@@ -10,7 +10,7 @@ from dashboard.charts.rater import perception_chart, score_chart
 from dashboard.paths import page_path
 from dashboard.reports import briefing
 from dashboard.reports.bundle import Exports
-from dashboard.reports.sheets import file_names, sheet_pages, sheets_html
+from dashboard.reports.sheets import file_names, sheets_html
 from dashboard.text import plain
 from hrm_engine import Review
 from hrm_engine.monitoring import profile

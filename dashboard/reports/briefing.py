@@ -3,16 +3,13 @@
 from collections.abc import Iterable
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from dashboard.text import counted
 from hrm_engine import Review
 from hrm_engine.monitoring.advice import percent
-from hrm_engine.monitoring.decisions import Decisions
 from hrm_engine.monitoring.people import Counts
-from hrm_engine.monitoring.rescoring import Rescoring
-from hrm_engine.monitoring.today import METHOD_NOTES, today
+from hrm_engine.monitoring.today import METHOD_NOTES
 from hrm_engine.quality.reliability import too_unreliable
 from hrm_engine.ratings import Scale
 

@@ -50,7 +50,9 @@ class Exports:
         return sheet_pages(self.review, self.standings, rater, results)
 
     def report(self) -> bytes:
-        return report_html(self.review, self.standings, "Names hidden" if self.hidden else self.title, self.training).encode()
+        return report_html(
+            self.review, self.standings, "Names hidden" if self.hidden else self.title, self.training
+        ).encode()
 
     def technical(self, progress: Progress = no_progress) -> bytes:
         return technical_html(self.review, self.title, self.hidden, progress).encode()
@@ -83,5 +85,7 @@ class Exports:
         progress(0.9, "Writing the report and the sheets")
         files = {REPORT: self.report(), WORKBOOK: workbook, TO_PRINT: self.flagged_sheets()} | self.sheets()
         if self.training:
-            files |= self.training.files() | {f"{WHO_MAY_START}.csv": csv_bytes(self.training.standings, for_excel=True)}
+            files |= self.training.files() | {
+                f"{WHO_MAY_START}.csv": csv_bytes(self.training.standings, for_excel=True)
+            }
         return files

@@ -15,8 +15,6 @@ from hrm_engine.drift.flags import changes
 from hrm_engine.drift.trends import rater_trends
 from hrm_engine.drift.validity import pool_trends
 from hrm_engine.monitoring import profile
-from hrm_engine.monitoring.decisions import decisions
-from hrm_engine.monitoring.rescoring import rescoring
 from hrm_engine.monitoring.today import day_list, today
 from hrm_engine.monitoring.verdicts import compare_verdicts
 

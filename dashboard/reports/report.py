@@ -12,8 +12,6 @@ from dashboard.reports.methods import REFERENCE, methods
 from dashboard.reports.rendering import render
 from dashboard.reports.slips import Session
 from hrm_engine import Review, item_agreement
-from hrm_engine.monitoring.decisions import decisions
-from hrm_engine.monitoring.rescoring import rescoring
 from hrm_engine.monitoring.standing import undecided
 from hrm_engine.monitoring.today import said_once, today
 

@@ -33,8 +33,10 @@ TOLD = {
 _URGENCY = ("flagged", "too_few", "ok")
 
 
-def sheet_pages(review: Review, standings: pd.DataFrame, rater: str | None = None, results: Mapping[str, str] = {}) -> dict[str, str]:
-    """The body of one rater's sheet, or of everyone's in the order of today's list. 
+def sheet_pages(
+    review: Review, standings: pd.DataFrame, rater: str | None = None, results: Mapping[str, str] = {}
+) -> dict[str, str]:
+    """The body of one rater's sheet, or of everyone's in the order of today's list.
 
     `standings` is `profile.standings`, and `results` says how each trainee did in qualifying.
     """
@@ -48,7 +50,12 @@ def sheet_pages(review: Review, standings: pd.DataFrame, rater: str | None = Non
     }
     rows = {name: _by_rater(table[table["rater"] == rater] if rater else table) for name, table in tables.items()}
     names = [rater] if rater else listed.people["rater"]
-    common = {"results": results, "TOLD": TOLD, "in_numbers": in_numbers(review.fit.ratings.scales.values()), "covering": covering(review)}
+    common = {
+        "results": results,
+        "TOLD": TOLD,
+        "in_numbers": in_numbers(review.fit.ratings.scales.values()),
+        "covering": covering(review),
+    }
     priority = dict(zip(listed.people["rater"], listed.people["priority"], strict=True))
     contents = {name: _contents(**{table: own[name] for table, own in rows.items()}) for name in names}
     return {

@@ -10,9 +10,9 @@ import hrm_engine
 from dashboard.reports.briefing import PRIORITY_NAMES
 from dashboard.reports.privacy import in_alias_order
 from hrm_engine import Ratings, Review
-from hrm_engine.quality.fairness import subgroup_gaps
 from hrm_engine.monitoring.advice import EFFECT_NAMES
 from hrm_engine.monitoring.today import today
+from hrm_engine.quality.fairness import subgroup_gaps
 
 
 class OutputTable(NamedTuple):
@@ -33,11 +33,17 @@ TABLES = {
     "findings": OutputTable("Findings about a whole item or the design", attrgetter("findings")),
     "patz": OutputTable("Precision and severity under the Patz model", attrgetter("fit.patz")),
     "items": OutputTable("Item parameters and class sizes", attrgetter("fit.items")),
-    "examinees": OutputTable("Each examinee's proficiency, and total as reported and adjusted", attrgetter("examinees")),
+    "examinees": OutputTable(
+        "Each examinee's proficiency, and total as reported and adjusted", attrgetter("examinees")
+    ),
     "responses": OutputTable("Each response's reported, adjusted and fair score", attrgetter("responses")),
     "rereads": OutputTable("Responses, in the order to reread them", attrgetter("rereads"), ranked=True),
-    "decisions": OutputTable("Examinees whom the cut scores would place otherwise", attrgetter("decisions"), ranked=True),
-    "reliability": OutputTable("Variances and reliability, by item and for the total", _of_ratings(hrm_engine.reliability)),
+    "decisions": OutputTable(
+        "Examinees whom the cut scores would place otherwise", attrgetter("decisions"), ranked=True
+    ),
+    "reliability": OutputTable(
+        "Variances and reliability, by item and for the total", _of_ratings(hrm_engine.reliability)
+    ),
     "fairness": OutputTable("Each rater's gap between subgroups of examinees", _of_ratings(subgroup_gaps)),
     "agreement": OutputTable("Each rater's agreement with other reads", _of_ratings(hrm_engine.rater_agreement)),
     "excluded": OutputTable("Ratings left out, with their rows and reasons", attrgetter("fit.ratings.excluded")),
