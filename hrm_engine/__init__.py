@@ -9,6 +9,7 @@ from hrm_engine.psychometrics.checks import Checks, check
 from hrm_engine.psychometrics.comparison import Comparison, compare
 from hrm_engine.psychometrics.facets import Facets, fit_facets
 from hrm_engine.psychometrics.item_tables import item_curves, table1
+from hrm_engine.psychometrics.planning import plan_reads
 from hrm_engine.psychometrics.theta_errors import theta_errors
 from hrm_engine.quality.reliability import reliability
 from hrm_engine.ratings import read_ratings
@@ -35,6 +36,7 @@ __all__ = [
     "item_agreement",
     "item_curves",
     "monitor",
+    "plan_reads",
     "qualification",
     "rater_agreement",
     "read_ratings",

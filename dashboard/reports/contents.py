@@ -17,6 +17,7 @@ from hrm_engine.drift.validity import pool_trends
 from hrm_engine.monitoring import profile
 from hrm_engine.monitoring.today import day_list, today
 from hrm_engine.monitoring.verdicts import compare_verdicts
+from hrm_engine.psychometrics.outlook import second_read_outlook
 
 Named = Iterator[tuple[str, str, pd.DataFrame]]  # a sheet's name, what it holds, and its table
 
@@ -39,6 +40,7 @@ def _raters(review: Review, standings: pd.DataFrame) -> Named:
     yield "standing", "Each rater's verdict and gap to co-readers, by item", standings
     yield "scores", "Each rater's scores beside the typical rater's on the same work", profile.score_table(review)
     yield "boundaries", "Advice for each boundary between two scores", profile.boundary_table(review)
+    yield "outlook", "What each share of second reads would buy", second_read_outlook(review)
     yield "verdicts", "The model's verdict beside that of fixed cut-offs", compare_verdicts(review)
 
 

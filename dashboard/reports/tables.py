@@ -12,6 +12,7 @@ from dashboard.reports.privacy import in_alias_order
 from hrm_engine import Ratings, Review
 from hrm_engine.monitoring.advice import EFFECT_NAMES
 from hrm_engine.monitoring.today import today
+from hrm_engine.psychometrics.planning import usual_budget
 from hrm_engine.quality.fairness import subgroup_gaps
 
 
@@ -23,6 +24,12 @@ class OutputTable(NamedTuple):
 
 def _of_ratings(build: Callable[[Ratings], pd.DataFrame]) -> Callable[[Review], pd.DataFrame]:
     return lambda review: build(review.fit.ratings)
+
+
+def _plan(review: Review) -> pd.DataFrame:
+    if review.fit.ratings.anonymous:
+        return pd.DataFrame(columns=["rater", "partner", "reads"])
+    return hrm_engine.plan_reads(review, usual_budget(review))
 
 
 TABLES = {
@@ -45,6 +52,7 @@ TABLES = {
         "Variances and reliability, by item and for the total", _of_ratings(hrm_engine.reliability)
     ),
     "fairness": OutputTable("Each rater's gap between subgroups of examinees", _of_ratings(subgroup_gaps)),
+    "plan_reads": OutputTable("Who should read with whom, for ten second reads a person", _plan),
     "agreement": OutputTable("Each rater's agreement with other reads", _of_ratings(hrm_engine.rater_agreement)),
     "excluded": OutputTable("Ratings left out, with their rows and reasons", attrgetter("fit.ratings.excluded")),
 }
