@@ -179,7 +179,7 @@ def chart(
     """Show a figure, a line on `how` to read it (Markdown), and a download of the `rows` behind it.
 
     With `raters`, a click on a point opens a rater's page: the first value of the point's `customdata` is the name,
-    as `chart_text` writes it.
+    as `chart_text` writes it, and the trace's `meta` may name the item.
     """
 
     def on_click() -> None:
@@ -187,7 +187,7 @@ def chart(
         if points:
             data = points[0]["customdata"]
             first = data["0"] if isinstance(data, Mapping) else data[0] if isinstance(data, list) else data
-            open_rater(html.unescape(str(first)))
+            open_rater(html.unescape(str(first)), figure.data[points[0]["curve_number"]].meta)
 
     selection: dict[str, Any] = {"on_select": on_click, "selection_mode": "points"} if raters else {}
     st.plotly_chart(figure, key=key, alt=alt, config=theme.CONFIG, **selection)

@@ -61,9 +61,13 @@ def add_span_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--last", metavar="N", type=int, help="use only the ratings of the last N days or periods")
 
 
-def chosen_ratings(arguments: argparse.Namespace) -> Ratings:
-    """The ratings of FILE and --last. Their `settings` are those to fit and flag with."""
+def chosen_span(ratings: Ratings, arguments: argparse.Namespace) -> Ratings:
     if arguments.last is not None and arguments.last < 1:
         raise InputError(f"--last takes a number of days or periods from 1 up, not {arguments.last}.")
+    return span(ratings, arguments.last)
+
+
+def chosen_ratings(arguments: argparse.Namespace) -> Ratings:
+    """The ratings of FILE and --last. Their `settings` are those to fit and flag with."""
     source = chosen_source(arguments)
-    return span(source.read(source.settings or Settings()), arguments.last)
+    return chosen_span(source.read(source.settings or Settings()), arguments)

@@ -4,7 +4,7 @@ import argparse
 
 from dashboard.commands import output, reviewing
 from dashboard.reports import slips
-from dashboard.reports.bundle import REPORT, SHEETS, TO_PRINT, WORKBOOK
+from dashboard.reports.bundle import REPORT, SHEETS, TO_PRINT, WORKBOOK, Exports
 from dashboard.reports.sheets import is_sheet
 from dashboard.reports.technical import TECHNICAL
 
@@ -21,11 +21,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     output.check(arguments, [REPORT, WORKBOOK, TO_PRINT, *_OCCASIONAL])
-    ratings = reviewing.chosen_ratings(arguments)
+    found = reviewing.reviewed(arguments, arguments.hide_names)
+    exports = Exports(found.review, found.title, arguments.hide_names, found.training)
     with output.progress() as progress:
-        exports = reviewing.exports(arguments, ratings, progress, arguments.hide_names)
         files = exports.files(progress)
         if arguments.technical:
             files[TECHNICAL] = exports.technical(progress)
     output.write(arguments.out, files, _EARLIER)
-    print(*reviewing.outcome(exports), f"The report, the workbook and the sheets are in {arguments.out}", sep="\n")
+    print(*found.outcome(), f"The report, the workbook and the sheets are in {arguments.out}", sep="\n")

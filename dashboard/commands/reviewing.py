@@ -2,16 +2,20 @@
 
 import argparse
 from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
 
 import hrm_engine
 from dashboard.commands import options, output
 from dashboard.reports import briefing
-from dashboard.reports.bundle import Exports
 from dashboard.reports.privacy import aliases, hide_names
-from hrm_engine.model.stages import Progress
+from dashboard.runtime.sources import Source
 from hrm_engine.monitoring.today import today
-from hrm_engine.training.room import is_session
+from hrm_engine.ratings import receipt
+from hrm_engine.training.room import has_qualifying, is_session
 from hrm_engine.wording import counted
+
+if TYPE_CHECKING:
+    from dashboard.reports.slips import Session
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,8 +31,24 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_input_arguments(parser)
 
 
-def chosen_ratings(arguments: argparse.Namespace) -> hrm_engine.Ratings:
-    """The ratings, with every option in their settings."""
+class Reviewed(NamedTuple):
+    title: str  # names the ratings
+    review: hrm_engine.Review
+    training: "Session | None"
+
+    def outcome(self) -> list[str]:
+        """What a command prints when it is done."""
+        review, training = self.review, self.training
+        qualifying = [f"{training.headline()}.", training.rule, *training.room.doubts()] if training else []
+        if training and is_session(review.fit.ratings):
+            return qualifying
+        counts, state = today(review).counts, "The fit converged." if review.fit.converged else briefing.NOT_CONVERGED
+        findings = f"{counted(counts.findings, 'finding')} about the items and the design."
+        return [state, *briefing.split_findings(review.findings)[0], briefing.summary(counts), findings, *qualifying]
+
+
+def chosen_source(arguments: argparse.Namespace) -> Source:
+    """The files or the project, with every option in the settings."""
     if arguments.pass_mark is not None and not 1 < arguments.pass_mark <= 100:
         raise hrm_engine.InputError(f"--pass-mark takes a percentage, such as 70, not {arguments.pass_mark:g}.")
     given = {
@@ -38,28 +58,26 @@ def chosen_ratings(arguments: argparse.Namespace) -> hrm_engine.Ratings:
         "qualifying_target": arguments.pass_mark and arguments.pass_mark / 100,
         "qualifying_attempts": arguments.tries,
     }
-    ratings = options.chosen_ratings(arguments)
-    return ratings.under(
-        ratings.settings.replace(**{name: value for name, value in given.items() if value is not None})
-    )
+    source, given = options.chosen_source(arguments), {name: one for name, one in given.items() if one is not None}
+    return replace(source, settings=(source.settings or hrm_engine.Settings()).replace(**given))
 
 
-def exports(arguments: argparse.Namespace, ratings: hrm_engine.Ratings, progress: Progress, hidden: bool) -> Exports:
-    fit, source = hrm_engine.fit(ratings, progress=progress), options.chosen_source(arguments)
-    log = source.log(ratings.settings)
-    if hidden:
-        fit = replace(fit, ratings=hide_names(fit.ratings))
-        log = log.assign(rater=log["rater"].map(aliases(ratings, "rater")))
-    progress(1, "Comparing each rater with the typical rater")
-    return Exports(hrm_engine.monitor(fit).coached(log), source.name, hidden)
+def reviewed(arguments: argparse.Namespace, hidden: bool = False, *, with_receipt: bool = False) -> Reviewed:
+    """Qualifying takes the whole window whatever --last says, or an earlier pass would be lost."""
+    source = chosen_source(arguments)
+    whole = source.read(source.settings or hrm_engine.Settings())
+    ratings, log = options.chosen_span(whole, arguments), source.log(whole.settings)
+    if with_receipt:
+        print(*receipt(ratings).lines, sep="\n", flush=True)
+    with output.progress() as progress:
+        fit = hrm_engine.fit(ratings, progress=progress)
+        if hidden:
+            log, whole = log.assign(rater=log["rater"].map(aliases(whole, "rater"))), hide_names(whole)
+            fit = replace(fit, ratings=options.chosen_span(whole, arguments))
+        progress(1, "Comparing each rater with the typical rater")
+        review = hrm_engine.monitor(fit).coached(log)
+    if not has_qualifying(whole):
+        return Reviewed(source.name, review, None)
+    from dashboard.reports.slips import qualifying_session  # its templates would slow every other run
 
-
-def outcome(made: Exports) -> list[str]:
-    """What a command prints when it is done."""
-    review, training = made.review, made.training
-    counts, state = today(review).counts, "The fit converged." if review.fit.converged else briefing.NOT_CONVERGED
-    findings = f"{counted(counts.findings, 'finding')} about the items and the design."
-    qualifying = [f"{training.headline()}.", training.rule, *training.room.doubts()] if training else []
-    if training and is_session(review.fit.ratings):
-        return qualifying
-    return [state, *briefing.first_words(review), briefing.summary(counts), findings, *qualifying]
+    return Reviewed(source.name, review, qualifying_session(whole, hidden))

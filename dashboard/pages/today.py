@@ -22,8 +22,8 @@ counts, several_items = listed.counts, len(items) > 1 and item is None
 with title:
     widgets.heading("Today", f"**{briefing.summary(counts)}**" + (" Start at the top." if counts.act > 1 else ""))
 
-findings, notes = briefing.split_findings(listed.findings)
-for text in session.cached(briefing.first_words, review):
+first, findings, notes = briefing.split_findings(listed.findings)
+for text in first:
     st.warning(plain(text), icon=":material/warning:")
 today_page.tiles(counts)
 changes = spans.changes_to_list()

@@ -11,6 +11,7 @@ from dashboard.paths import page_path
 from dashboard.reports import briefing
 from dashboard.reports.bundle import Exports
 from dashboard.reports.sheets import file_names, sheets_html
+from dashboard.reports.slips import qualifying_session
 from dashboard.text import plain
 from hrm_engine import Review
 from hrm_engine.monitoring import profile
@@ -35,7 +36,9 @@ _BADGES = {"lenient": "orange", "severe": "orange", "blurred": "orange", "unclea
 
 
 def exports(review: Review) -> Exports:
-    return session.cached(Exports, review, session.require_source().name, session.names_hidden())
+    hidden = session.names_hidden()
+    training = session.cached(qualifying_session, session.require_ratings(whole=True), hidden)
+    return session.cached(Exports, review, session.require_source().name, hidden, training)
 
 
 def standings(review: Review) -> pd.DataFrame:
@@ -138,7 +141,8 @@ def charts(review: Review, row: pd.Series) -> None:
         how = f"{PERCEPTION_HOW} Precision d is {view.d:.1f}; the typical rater's is {usual.d:.1f}."
         widgets.chart(perception_chart(view), key="rater_lines", alt="The rater's boundaries", how=how)
         if st.button("Try changes in the lab", icon=":material/science:", type="tertiary"):
-            st.session_state.update(lab_source="A real rater", lab_item=row["item"], lab_rater=row["rater"])
+            st.session_state["lab_source"] = "A real rater"
+            session.set_focus("item", row["item"])
             st.switch_page(page_path("lab"))
 
 

@@ -10,7 +10,6 @@ from hrm_engine import Review
 from hrm_engine.monitoring.advice import percent
 from hrm_engine.monitoring.people import Counts
 from hrm_engine.monitoring.today import METHOD_NOTES
-from hrm_engine.quality.reliability import too_unreliable
 from hrm_engine.ratings import Scale
 
 TYPICAL = (
@@ -26,7 +25,7 @@ PRIORITY_MEANINGS = {
     "ok": "More likely than not to have no effect that matters.",
 }
 NOT_CONVERGED = "The fit did not converge: treat the results with care."
-_FIRST = "scattered_pool"
+_FIRST = ("scattered_pool", "unreliable")
 _ITEMS_NAMED = 4
 
 
@@ -41,16 +40,10 @@ def summary(counts: Counts) -> str:
     return f"{first}; {rest}." if rest else f"{first}."
 
 
-def first_words(review: Review) -> list[str]:
-    """What a leader must know before the list: that the pool has no common standard, or that scores are unreliable."""
-    scattered = review.findings.loc[review.findings["kind"] == _FIRST, "text"].unique()
-    return [text for text in (*scattered, too_unreliable(review.fit.ratings)) if text]
-
-
-def split_findings(findings: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The findings that are not among the `first_words`, and the notes on method."""
-    note = findings["kind"].isin(METHOD_NOTES)
-    return findings[~note & (findings["kind"] != _FIRST)], findings[note]
+def split_findings(findings: pd.DataFrame) -> tuple[list[str], pd.DataFrame, pd.DataFrame]:
+    """What a leader must know before the list, the other findings, and the notes on method."""
+    first, note = findings["kind"].isin(_FIRST), findings["kind"].isin(METHOD_NOTES)
+    return list(findings.loc[first, "text"].unique()), findings[~first & ~note], findings[note]
 
 
 def named(rater: str) -> str:

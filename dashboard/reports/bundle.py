@@ -10,7 +10,7 @@ import pandas as pd
 from dashboard.reports.contents import review_tables
 from dashboard.reports.report import report_html
 from dashboard.reports.sheets import file_names, sheet_pages, sheets_html
-from dashboard.reports.slips import WHO_MAY_START, Session, qualifying_session
+from dashboard.reports.slips import WHO_MAY_START, Session
 from dashboard.reports.spreadsheet import csv_bytes, workbook_bytes
 from dashboard.reports.technical import technical_html
 from hrm_engine import Review
@@ -27,10 +27,7 @@ class Exports:
     review: Review
     title: str  # names the ratings
     hidden: bool  # the review has aliases for names
-
-    @cached_property
-    def training(self) -> Session | None:
-        return qualifying_session(self.review.fit.ratings, self.hidden)
+    training: Session | None = None
 
     @cached_property
     def standings(self) -> pd.DataFrame:

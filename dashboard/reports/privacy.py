@@ -77,9 +77,11 @@ def hide_names(ratings: Ratings) -> Ratings:
     for column, alias in renamed.items():
         table[column] = table[column].cat.rename_categories(pd.Index(alias.array[: len(ratings.labels(column))]))
         excluded[column] = excluded[column].astype(str).map(alias).astype(str).fillna("").astype("category")
+    labels = [label for scale in ratings.scales.values() for label in scale.labels]
     for column in ("value", "true_score"):
         cells = excluded[column].astype(str)
-        excluded[column] = cells.where(cells.str.fullmatch(_SCORE_OR_CODE), "(text)").astype("category")
+        harmless = cells.isna() | cells.isin(labels) | cells.str.fullmatch(_SCORE_OR_CODE)
+        excluded[column] = cells.where(harmless, "(text)").astype("category")
     settings = _hide_in_settings(ratings.settings, renamed["rater"])
     unscored = ratings.unscored.assign(examinee=ratings.unscored["examinee"].map(renamed["examinee"]))
     return replace(ratings, table=table, excluded=excluded, unscored=unscored, notes=(), settings=settings)

@@ -7,7 +7,7 @@ from plotly.offline import get_plotlyjs
 
 from dashboard.charts import theme
 from dashboard.reports import figures, scores
-from dashboard.reports.briefing import first_words, split_findings
+from dashboard.reports.briefing import split_findings
 from dashboard.reports.methods import REFERENCE, methods
 from dashboard.reports.rendering import render
 from dashboard.reports.slips import Session
@@ -24,6 +24,7 @@ def report_html(review: Review, standings: pd.DataFrame, title: str, training: S
     listed, found = today(review), review.rescoring
     act, watch = (listed.people[listed.people["priority"] == priority] for priority in ("act", "watch"))
     concerns = dict(list(listed.concerns[listed.concerns["rater"].isin(act["rater"][:MOST_ROWS])].groupby("rater")))
+    first, *others = split_findings(listed.findings)
     return render(
         "report.html",
         title=title,
@@ -31,9 +32,9 @@ def report_html(review: Review, standings: pd.DataFrame, title: str, training: S
         listed=listed,
         act=act,
         watch=watch,
-        first=first_words(review),
+        first=first,
         concerns=concerns,
-        findings=said_once(pd.concat(split_findings(listed.findings))),
+        findings=said_once(pd.concat(others)),
         undecided=undecided(standings, listed),
         found=found,
         scores=scores,

@@ -39,8 +39,7 @@ def score_table(review: Review, rater: str | None = None) -> pd.DataFrame:
     tables = []
     for panel, units in _panels(review, rater):
         given = panel.raters.panel.reads.frequencies[units]
-        usual = np.einsum("ukm,um->uk", panel.item.scoring.by_class(panel.typical[units]), panel.raters.caseload[units])
-        usual = np.where(panel.has_leniency[units, None], usual / usual.sum(axis=1, keepdims=True), np.nan)
+        usual = np.where(panel.has_leniency[units, None], panel.usual[units], np.nan)
         columns = {"score": panel.item.scale.labels, "n": given, "share": given / given.sum(axis=1, keepdims=True)}
         tables.append(_rows(panel, units, columns | {"typical": usual}))
     return _stack(review, tables, ["score", "n", "share", "typical"])

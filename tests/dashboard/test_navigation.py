@@ -21,7 +21,7 @@ def test_at_most_twelve_entries_hold_every_page():
         ("training_room", set()),
         ("paper_design", {"both_items"}),
         ("scoring_window", {"drift"}),
-        ("engines", {"engines", "fairness"}),
+        ("engines", {"drift", "engines", "fairness"}),
     ],
 )
 def test_a_view_that_the_ratings_cannot_support_is_not_offered(sample, expected):

@@ -89,7 +89,7 @@ def test_the_lab_needs_no_ratings_and_its_sliders_move_the_statistics(open_page)
 def test_the_lab_opens_on_the_rater_whose_page_it_was(open_page):
     app = open_page("rater", query={"rater": "R7"})
     next(button for button in app.button if "lab" in button.label).click().run()
-    assert app.selectbox(key="lab_rater").value == "R7"
+    assert app.selectbox(key="rater").value == "R7"
     assert "the review says:** Scores too low" in words(app)
 
 
