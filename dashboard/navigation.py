@@ -122,6 +122,7 @@ def draw_menu(page: st.Page) -> None:
     """The entries in the sidebar, and above the page the views of its own entry."""
     current = page.url_path or "start"
     names = offered_now() | {current}
+    address = session.workspace().address  # a link without it would cost a second Back, and open no new tab
     menu = st.sidebar.container(gap=None, key="menu")
     for question, entries in MENU.items():
         shown = [(entry, views) for entry in entries if (views := [one for one in entry.views if one.name in names])]
@@ -129,13 +130,12 @@ def draw_menu(page: st.Page) -> None:
             menu.caption(question)
         for entry, views in shown:
             here = any(view.name == current for view in views)
-            menu.page_link(
-                page_path(current if here else views[0].name), label=entry.title, icon=f":material/{entry.icon}:"
-            )
+            first = page_path(current if here else views[0].name)
+            menu.page_link(first, label=entry.title, icon=f":material/{entry.icon}:", query_params=address)
             if here and len(views) > 1:
                 with st.container(horizontal=True, gap="xsmall", key="views"):
                     for view in views:
-                        st.page_link(page_path(view.name), label=view.title)
+                        st.page_link(page_path(view.name), label=view.title, query_params=address)
 
 
 def landing() -> Path:

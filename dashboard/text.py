@@ -9,7 +9,9 @@ import pandas as pd
 from hrm_engine.ratings import cells
 from hrm_engine.wording import counted
 
-__all__ = ["chart_labels", "chart_text", "counted", "natural_order", "p_value", "plain"]
+__all__ = ["PRIORITY_NAMES", "chart_labels", "chart_text", "counted", "natural_order", "p_value", "plain"]
+
+PRIORITY_NAMES = {"act": "To see", "watch": "To watch", "too_few": "Not yet certain", "ok": "No flag"}
 
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 # Streamlit makes links, icons, emoji and arrows out of these even after a backslash; an invisible joiner stops it.

@@ -44,9 +44,8 @@ def section(title: str, lead: str = "") -> None:
 def open_rater(rater: str, item: str | None = None) -> None:
     """Go to a rater's page, on the `item` or else on the one in view."""
     item = item or st.session_state.get(_ITEM_IN_VIEW)
-    st.switch_page(
-        page_path("rater"), query_params={"rater": session.rater_address(rater)} | ({"item": item} if item else {})
-    )
+    address = session.workspace().address | {"rater": session.rater_address(rater)}
+    st.switch_page(page_path("rater"), query_params=address | ({"item": item} if item else {}))
 
 
 def number(label: str, digits: int = 2, *, signed: bool = False, help: str | None = None) -> Any:

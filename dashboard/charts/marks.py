@@ -7,10 +7,9 @@ import numpy as np
 import pandas as pd
 
 from dashboard.charts import theme
-from dashboard.text import chart_labels
+from dashboard.text import PRIORITY_NAMES, chart_labels
 
 MANY_POINTS = 3000  # beyond this a browser draws them faster with WebGL
-PRIORITY_NAMES = {"act": "To see", "watch": "To watch", "too_few": "Not yet certain", "ok": "No flag"}
 _LOOKS = {  # in the order of drawing: the symbol's ending, the colour and the width of the outline
     "too_few": ("-open-dot", theme.MUTED, 1.5),
     "ok": ("-open", theme.SOUND, 1.5),

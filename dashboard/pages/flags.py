@@ -3,10 +3,9 @@
 import streamlit as st
 
 from dashboard import session, widgets
-from dashboard.charts.theme import STATUS_NAMES
 from dashboard.reports import briefing, figures
 from dashboard.reports.tables import FLAG_GROUPS, flag_table
-from dashboard.text import counted, plain
+from dashboard.text import PRIORITY_NAMES, counted, plain
 from hrm_engine.monitoring.today import today
 
 MEANINGS = {
@@ -57,12 +56,12 @@ if everything.open:
         columns = {
             "rater": "Rater",
             "item": "Item",
-            "status": "Status",
+            "priority": "Priority",
             "n": widgets.number("Ratings", 0),
             "leniency": widgets.number("Leniency", signed=True, help="Score points above the typical rater."),
             "d": widgets.number("Precision d", 1),
             "effects": "Flags",
             "note": widgets.sentence("Note"),
         }
-        shown = raters[[*review.raters.columns, "effects"]].assign(status=raters["status"].map(STATUS_NAMES))
+        shown = raters[[*review.raters.columns, "effects"]].assign(priority=raters["priority"].map(PRIORITY_NAMES))
         widgets.table(shown, columns, key="raters", alt="Every rater's status, leniency and precision")

@@ -12,7 +12,7 @@ from dashboard.reports import briefing
 from dashboard.reports.bundle import Exports
 from dashboard.reports.sheets import file_names, sheets_html
 from dashboard.reports.slips import qualifying_session
-from dashboard.text import plain
+from dashboard.text import PRIORITY_NAMES, plain
 from hrm_engine import Review
 from hrm_engine.monitoring import profile
 from hrm_engine.monitoring.advice import EFFECT_NAMES
@@ -109,7 +109,7 @@ def concern_text(concern: Any, several_items: bool, marks: str = "", size: str =
 
 def verdict(person: pd.Series, concerns: pd.DataFrame, several_items: bool) -> None:
     for concern in concerns.itertuples():
-        priority = f" :{_COLOURS[concern.priority]}-badge[{briefing.PRIORITY_NAMES[concern.priority]}]"
+        priority = f" :{_COLOURS[concern.priority]}-badge[{PRIORITY_NAMES[concern.priority]}]"
         st.container(border=True).markdown(concern_text(concern, several_items, priority, briefing.size(concern)))
     if person["priority"] == "ok":
         st.success("No flag: nothing in this rater's scoring calls for action.", icon=":material/check_circle:")

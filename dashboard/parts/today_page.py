@@ -9,7 +9,7 @@ from dashboard import navigation, session, widgets
 from dashboard.parts import rater_page
 from dashboard.paths import page_path
 from dashboard.reports import briefing
-from dashboard.text import natural_order, plain
+from dashboard.text import PRIORITY_NAMES, natural_order, plain
 from hrm_engine import Review
 from hrm_engine.monitoring.advice import HEADLINES
 from hrm_engine.monitoring.people import Counts
@@ -23,7 +23,7 @@ _LEAVERS_NAMED = 12
 def tiles(counts: Counts) -> None:
     facts = {
         label: (getattr(counts, priority), briefing.PRIORITY_MEANINGS[priority])
-        for priority, label in briefing.PRIORITY_NAMES.items()
+        for priority, label in PRIORITY_NAMES.items()
     }
     facts["Findings"] = counts.findings, "About a whole item or the design, and nobody's fault in particular."
     for column, (label, (value, meaning)) in zip(st.columns(len(facts)), facts.items(), strict=True):
@@ -103,8 +103,8 @@ def onward() -> None:
         "rescoring": "Responses to reread",
         "exports": "Report and sheets",
     }
-    offered = navigation.offered_now()
+    offered, address = navigation.offered_now(), session.workspace().address
     with st.container(horizontal=True, gap="small"):
         for page, label in links.items():
             if page in offered:
-                st.page_link(page_path(page), label=label, icon=":material/arrow_forward:")
+                st.page_link(page_path(page), label=label, icon=":material/arrow_forward:", query_params=address)

@@ -17,7 +17,6 @@ TYPICAL = (
     "or reference raters set."
 )
 CAUTION = "A flag is a reason to look, not a verdict: read some of the work before you act on it."
-PRIORITY_NAMES = {"act": "To see", "watch": "To watch", "too_few": "Not yet certain", "ok": "No flag"}
 PRIORITY_MEANINGS = {
     "act": "Sure, large enough to matter, and standing out from this pool.",
     "watch": "A real effect, but a smaller one, one that is common in this pool, or one that has passed.",

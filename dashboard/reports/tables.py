@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 import hrm_engine
-from dashboard.reports.briefing import PRIORITY_NAMES
 from dashboard.reports.privacy import in_alias_order
+from dashboard.text import PRIORITY_NAMES
 from hrm_engine import Ratings, Review
 from hrm_engine.monitoring.advice import EFFECT_NAMES
 from hrm_engine.monitoring.today import today
