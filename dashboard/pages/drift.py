@@ -5,7 +5,7 @@ import streamlit as st
 from dashboard import session, widgets
 from dashboard.parts import drift_page
 
-widgets.heading("Drift", "Who has changed over the whole window, measured against colleagues at the same time.")
+widgets.heading("Drift", "Who has changed over the whole window, and where they are now.")
 review = session.require_review(whole=True)
 drift_page.pool_warnings(review)
 item = widgets.pick_item(review.items)
@@ -22,7 +22,7 @@ if item not in review.drift.items:
 raters, teams, pool = st.tabs(["Raters", "Teams", "Whole pool"], key="drift_tab", on_change="rerun")
 if raters.open:
     with raters:
-        drift_page.flagged(review, item)
+        drift_page.changed(review.drift, item)
         drift_page.all_raters(review.drift, item)
 if teams.open:
     with teams:

@@ -8,41 +8,58 @@ import streamlit as st
 import hrm_engine
 from dashboard import session, widgets
 from dashboard.charts import drift as charts
+from dashboard.charts.marks import PRIORITY_NAMES
 from dashboard.parts.review_log import action_marks
 from dashboard.parts.spans import window_periods
 from dashboard.text import counted, natural_order, plain
+from hrm_engine.drift.flags import changes
 from hrm_engine.drift.teams import team_summary, team_trends
 from hrm_engine.drift.trends import rater_trends, raters_by_change
 from hrm_engine.drift.validity import pool_trends
 from hrm_engine.drift.window import Drift
+from hrm_engine.monitoring.today import said_once, today
 
 MAPPED_RATERS = 40
 CHARTED_TEAMS = 7
+POSSIBLE, NAMED_POSSIBLE = 0.5, 10  # a change that is likelier than not is named before it is a flag
+STATES = {
+    "off": "Off",
+    "swung": "Off the other way",
+    "unsteady": "Unsteady",
+    "recovered": "Recovered",
+    "level": "Still close",
+}
 NOT_COMPARED = (
     "Following a rater takes enough second reads, shared with several human colleagues, or validity papers, "
     "and at least three such raters on the same day."
 )
 
 
-def flagged(review: hrm_engine.Review, item: str) -> None:
-    flags, trends = review.flags, session.cached(rater_trends, review.drift, item)
-    flags = flags[(flags["effect"] == "drift") & (flags["item"] == item)].sort_values("points", ascending=False)
-    followed = trends.dropna(subset="leniency")["rater"].value_counts().gt(1).sum()
-    if missed := trends["rater"].nunique() - followed:
+def changed(drift: Drift, item: str) -> None:
+    rows, chances = session.cached(changes, drift), session.cached(raters_by_change, drift, item)
+    rows = rows[rows["item"] == item]
+    if missed := len(drift.raters(item)) - len(chances):
         widgets.cannot_show(f"{counted(missed, 'rater')} cannot be followed over time. {NOT_COMPARED}")
-    if len(flags):
-        columns = {"rater": "Rater", "points": widgets.number("Points"), "probability": widgets.probability("How sure")}
-        columns["advice"] = widgets.sentence("What changed, and what to do")
-        widgets.table(flags, columns, key="drift_flags", alt="Raters who have changed", ranked=True, lines=2)
-    elif followed:
-        st.success("No rater has a drift flag on this item.", icon=":material/check:")
+    if len(rows):
+        rows = rows.assign(settled=rows["state"].isin(["recovered", "level"]))
+        rows = rows.sort_values(["settled", "points"], ascending=[True, False]).drop(columns="settled")
+        shown = rows.assign(state=rows["state"].map(STATES), seen=(rows["seen"] + " " + rows["caveat"]).str.strip())
+        columns = {"rater": "Rater", "state": "Now", "probability": widgets.probability("How sure")}
+        columns |= {"seen": widgets.sentence("What changed"), "action": widgets.sentence("To do")}
+        widgets.table(shown, columns, key="drift_flags", alt="Raters who have changed", ranked=True, lines=2)
+    elif len(chances):
+        st.success("No rater has surely changed on this item.", icon=":material/check:")
+    possible = chances[chances.between(POSSIBLE, drift.settings.required_probability, "left")]
+    if len(possible := possible.drop(rows["rater"], errors="ignore")[:NAMED_POSSIBLE]):
+        names = ", ".join(f"{rater} ({chance:.0%})" for rater, chance in possible.items())
+        st.caption(plain(f"May have changed, but it is too soon to say: {names}. More second reads would settle it."))
 
 
 def all_raters(drift: Drift, item: str) -> None:
     trends = session.cached(rater_trends, drift, item)
-    if trends["leniency"].isna().all():
+    ranked = list(session.cached(raters_by_change, drift, item).index)
+    if not ranked:
         return
-    ranked = session.cached(raters_by_change, drift, item)
     st.subheader(f"Leniency, {drift.periods.unit} by {drift.periods.unit}", anchor=False)
     shown = ranked[:MAPPED_RATERS]
     which = f" These are the {len(shown)} of {len(ranked):,} least steady." if shown != ranked else ""
@@ -50,7 +67,7 @@ def all_raters(drift: Drift, item: str) -> None:
         session.cached(charts.leniency_map, trends, drift.periods.labels, drift.items[item].step, shown),
         key="drift",
         alt="Each rater's leniency in each period",
-        how="Each cell compares a rater with colleagues at the same time. One cell is often luck: look for a row "
+        how="Each cell compares a rater with the typical rater at that time. One cell is often luck: look for a row "
         f"that changes colour and stays so. Click a cell to open the rater.{which}",
         rows=trends,
         raters=True,
@@ -77,7 +94,7 @@ def _rater_charts(drift: Drift, item: str, rater: str) -> None:
         return
     left, right = st.columns(2)
     with left:
-        how = "**Leniency.** Zero is colleagues at the same time. Bars are 95% intervals."
+        how = "**Leniency.** Zero is the typical rater at that time. Bars are 95% intervals."
         figure = charts.leniency_over_time(rows, labels, drift.items[item].step, marks)
         widgets.chart(figure, key="leniency_over_time", alt="The rater's leniency in each period", how=how)
     with right:
@@ -95,13 +112,7 @@ def teams(review: hrm_engine.Review, item: str) -> None:
     if summary.empty:
         widgets.cannot_show("These ratings name no teams. Add a column called team to see them side by side.")
         return
-    counts = {
-        "raters": "Raters",
-        "n": "Ratings",
-        "flagged": "Flagged",
-        "drifting": "For drift",
-        "too_few": "Too few ratings",
-    }
+    counts = {"raters": "Raters", "n": "Ratings"} | {name: PRIORITY_NAMES[name] for name in ("act", "watch", "too_few")}
     columns = {"team": "Team"} | {name: widgets.number(label, 0) for name, label in counts.items()}
     columns |= {"leniency": widgets.number("Middle rater's leniency", signed=True)}
     columns |= {"d": widgets.number("Middle rater's precision", 1)}
@@ -111,8 +122,7 @@ def teams(review: hrm_engine.Review, item: str) -> None:
 
 
 def _item_teams(review: hrm_engine.Review, item: str) -> pd.DataFrame:
-    raters, flags = (table[table["item"] == item] for table in (review.raters, review.flags))
-    return team_summary(review.fit.ratings.teams, raters, flags)
+    return team_summary(today(review, item).people, review.raters[review.raters["item"] == item])
 
 
 def _teams_over_time(drift: Drift, item: str, names: Sequence[str]) -> None:
@@ -129,7 +139,7 @@ def _teams_over_time(drift: Drift, item: str, names: Sequence[str]) -> None:
             charts.teams_over_time(trends[trends["team"].isin(names)], drift.periods.labels, drift.items[item].step),
             key="teams_over_time",
             alt="Each team's leniency in each period",
-            how="The mean leniency of a team's raters against the whole pool at the same time, with 95% intervals.",
+            how="The mean leniency of a team's raters against the typical rater at that time, with 95% intervals.",
             rows=trends,
         )
 
@@ -153,5 +163,5 @@ def pool(drift: Drift, item: str) -> None:
 
 
 def pool_warnings(review: hrm_engine.Review) -> None:
-    for finding in review.findings[review.findings["kind"] == "pool_drift"].itertuples():
-        st.warning(plain(f"{finding.item}: {finding.text}"), icon=":material/groups:")
+    for items, text in said_once(review.findings[review.findings["kind"] == "pool_drift"]):
+        st.warning(plain(f"{items}: {text}"), icon=":material/groups:")

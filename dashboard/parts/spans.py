@@ -50,7 +50,14 @@ def changes_to_list() -> pd.DataFrame | None:
     job = space.job("earlier", (whole, last), lambda progress: _earlier_flags(whole, last, progress), text)
     if not waiting.ready(job, lambda: space.forget("earlier")) or job.result() is None:
         return None
-    return session.cached(list_changes, review.flags, job.result(), review.fit.ratings.labels("rater"))
+    return session.cached(_changes, review, job.result())
+
+
+def _changes(review: hrm_engine.Review, earlier: pd.DataFrame) -> pd.DataFrame:
+    """The list is of those to see. Someone who was coached or has recovered is shown so in their own row."""
+    now, then = (flags[flags["priority"] == "act"] for flags in (review.flags, earlier))
+    settled = review.people.loc[review.people["state"] != "", "rater"]
+    return list_changes(now, then[~then["rater"].isin(settled)], review.fit.ratings.labels("rater"))
 
 
 def _earlier_flags(whole: Ratings, last: int | None, progress: Progress) -> pd.DataFrame | None:

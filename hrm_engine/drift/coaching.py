@@ -31,13 +31,16 @@ COLUMNS = ["item", "measure", "before", "expected", "after", "change", "change_l
 _NAMES = {"leniency": "leniency", "spread": "use of the scale's ends", "gap": "the average gap to colleagues"}
 _OUTCOMES = {"recovered": "Has recovered since", "better": "Better since, but still off", "worse": "Worse since"}
 _OUTCOMES["unclear"] = "No clear change since"
-POOL_SCALES = np.geomspace(0.05, 2, 14)  # of the raters' levels, as multiples of the size of a step
-LEVELS = np.linspace(-6, 6, 49)  # in standard errors about a rater's mean
+POOL_SCALES = np.geomspace(0.05, 2, 14)  # a grid for the scale of the raters' levels, in steps' SDs
+LEVELS = np.linspace(-6, 6, 49)  # a grid in standard errors about a rater's mean
 
 
 class SinceCoaching(NamedTuple):
-    verdict: str  # recovered, better, worse, unclear, or unknown where there is nothing to judge by yet
+    verdict: str  # recovered, better, worse, unclear, or unknown where there is too little to judge by yet
     text: str
+
+
+_UNKNOWN = SinceCoaching("unknown", "The ratings cannot yet show whether it helped.")
 
 
 def since_coaching(drift: Drift, rater: str, done: str, effect: str = "", item: str = "") -> SinceCoaching:
@@ -54,11 +57,15 @@ def since_coaching(drift: Drift, rater: str, done: str, effect: str = "", item: 
     else:
         table = table[table["measure"] == MEASURES.get(effect)]
     if table.empty:
-        return SinceCoaching("unknown", "The ratings cannot yet show whether it helped.")
+        return _UNKNOWN
     row = table.loc[table[["before", "after"]].abs().max(axis=1).idxmax()]
     followed = drift.items[row["item"]]
     usual = followed.mean_gap(np.zeros(())) if row["measure"] == "gap" else 0
-    near = abs(row["after"] - usual) < drift.settings.drift_size * followed.step / (2 if usual else 1)
+    least = drift.settings.drift_size * followed.step / (2 if usual else 1)  # noise grows a gap half as fast
+    reach = (row["change_high"] - row["change_low"]) / 2
+    if row["verdict"] == "unclear" and reach > max(abs(row["expected"] - usual), least):
+        return _UNKNOWN  # even a full recovery would not have shown
+    near = abs(row["after"] - usual) < least
     verdict = "recovered" if row["verdict"] == "better" and near else row["verdict"]
     before, after = (f"{row[name]:{'' if usual else '+'}.2f}".replace("-", "−") for name in ("before", "after"))
     figures = f"{_NAMES[row['measure']]} went from {before} to {after} points"

@@ -1,4 +1,4 @@
-"""Teams: how many of their raters are flagged, and their leniency over time."""
+"""Teams: how many of their raters need attention, and their leniency over time."""
 
 import numpy as np
 import pandas as pd
@@ -11,23 +11,16 @@ from hrm_engine.drift.window import Drift
 LEAST_OUTSIDE = 0.25  # a team that checks only itself cannot see that it has moved as one
 
 
-def team_summary(teams: pd.Series, raters: pd.DataFrame, flags: pd.DataFrame) -> pd.DataFrame:
-    """A row per team, from each rater's team and a review's tables.
+def team_summary(people: pd.DataFrame, raters: pd.DataFrame) -> pd.DataFrame:
+    """A row per team, from rows of `review.people` and of `review.raters`.
 
-    Columns: team, raters, n (ratings), flagged, drifting and too_few (people), and the medians of leniency and d.
+    Columns: team, raters, n (ratings), the people who are act, watch and too_few, and the medians of leniency and d.
     """
-    members = raters[~raters["engine"]].join(teams[teams != ""].rename("team"), on="rater", how="inner")
-    judged = members.loc[members["status"] != "too_few", "rater"]
-    who = {
-        "raters": members["rater"],
-        "flagged": flags["rater"],
-        "drifting": flags.loc[flags["effect"] == "drift", "rater"],
-        "too_few": members.loc[~members["rater"].isin(judged), "rater"],
-    }
-    people = pd.DataFrame({name: members["rater"].where(members["rater"].isin(one)) for name, one in who.items()})
-    measures = members.groupby("team").agg(n=("n", "sum"), leniency=("leniency", "median"), d=("d", "median"))
-    summary = people.groupby(members["team"]).nunique().join(measures).reset_index()
-    return summary[["team", "raters", "n", "flagged", "drifting", "too_few", "leniency", "d"]]
+    members = people[~people["engine"] & (people["team"] != "")].set_index("rater")
+    counts = pd.DataFrame({"raters": 1} | {one: members["priority"] == one for one in ("act", "watch", "too_few")})
+    rows = raters.groupby(raters["rater"].map(members["team"]).rename("team"))
+    measures = rows.agg(n=("n", "sum"), leniency=("leniency", "median"), d=("d", "median"))
+    return counts.groupby(members["team"]).sum().join(measures).reset_index()
 
 
 def team_trends(drift: Drift, item_name: str) -> pd.DataFrame:

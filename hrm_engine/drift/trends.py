@@ -42,9 +42,9 @@ def rater_trends(drift: Drift, item_name: str) -> pd.DataFrame:
     return table.assign(**{name: values[unit, period] for name, values in columns.items()})
 
 
-def raters_by_change(drift: Drift, item_name: str) -> list[str]:
-    """The raters who can be followed: those with a drift flag first, then by how unsteady their leniency has been."""
+def raters_by_change(drift: Drift, item_name: str) -> pd.Series:
+    """The probability of a change for each rater who can be followed: the likeliest first, then the least steady."""
     item = drift.items[item_name]
-    series, flagged = item.leniency, item.history.probability >= drift.settings.required_probability
-    table = pd.DataFrame({"flagged": flagged, "misfit": series.misfit(), "rater": drift.raters(item_name)})
-    return table[series.weight.any(axis=1)].sort_values(list(table), ascending=False)["rater"].tolist()
+    table = pd.DataFrame({"probability": item.history.probability.round(2), "misfit": item.leniency.misfit()})
+    table = table.set_axis(drift.raters(item_name))[np.count_nonzero(item.leniency.weight, axis=1) > 1]
+    return table.sort_values(list(table), ascending=False)["probability"]

@@ -63,8 +63,8 @@ def pool_findings(drift: Drift) -> pd.DataFrame:
             since = odds.argmax()
             change, low, high = map(float, leniency_columns(steps.difference[0, since], item.step).values())
             text = (
-                f"Since {drift.periods.labels[since]}, the whole pool scores validity papers {abs(change):.2f} points "
-                f"{'higher' if change > 0 else 'lower'} than before. Go over the anchor papers with everyone."
+                f"Since {drift.periods.labels[since]}, the whole pool scores validity papers about {abs(change):.1f} "
+                f"points {'higher' if change > 0 else 'lower'} than before. Go over the anchor papers with everyone."
             )
             rows.append((name, "pool_drift", change, low, high, text))
     table = pd.DataFrame(rows, columns=["item", "kind", "estimate", "low", "high", "text"])

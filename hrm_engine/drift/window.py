@@ -73,8 +73,6 @@ class Drift:
 
 def follow(fit: Fit, leniency: pd.Series) -> Drift:
     """`leniency` is each rater's over the whole window, in points, indexed like `fit.estimates.units`."""
-    if not isinstance(leniency, pd.Series):  # TRANSITION
-        leniency = pd.Series(0.0, fit.estimates.units.index)
     ratings, items = fit.ratings, {}
     periods = find_periods(ratings, fit.settings)
     if len(periods) > 1 and not ratings.anonymous:

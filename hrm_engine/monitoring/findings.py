@@ -20,7 +20,6 @@ from hrm_engine.monitoring.draws import normal_draws
 from hrm_engine.monitoring.evidence import ItemComparison
 
 BLURRED = 2.0  # logits across one score's band; below it, under half of the work at its middle gets that score
-SCATTERED_POOL, SCATTERED_SHARE = 15, 0.4  # raters, and the share of them flagged
 RARE_END = 0.02  # real scales often have such an end, and too few of its scores to judge a rater by
 POOL_SHIFT = 0.2  # the least lean worth a finding: in classes, or in steps of the scale on validity papers
 SURE = 0.975  # several boundaries of several items are looked at
@@ -44,18 +43,18 @@ class Finding(NamedTuple):
 
 def findings(fit: Fit, items: Mapping[str, ItemComparison], drift: Drift) -> pd.DataFrame:
     """item, kind, estimate, low, high, text. The item is "" for a finding about the design."""
-    rows = [("", *finding) for finding in design_findings(fit)]
+    rows = [("", *finding) for finding in _design_findings(fit)]
     table = fit.ratings.table
     papers = table[(table["true_level"] >= 0) & ~table["engine"] & fit.ratings.independent]
     for name, item in items.items():
         has_theta = item.estimates.humans.panel.item in fit.estimates.item_curves
         own = papers[papers["item"] == name] if len(papers) else papers
-        rows += [(name, *finding) for finding in item_findings(item, has_theta, own)]
+        rows += [(name, *finding) for finding in _item_findings(item, has_theta, own)]
     found = pd.DataFrame(rows, columns=["item", *Finding._fields]).astype({"item": str} | Finding.__annotations__)
     return pd.concat([found, pool_findings(drift)], ignore_index=True)[["item", "kind", *Finding._fields[2:], "text"]]
 
 
-def design_findings(fit: Fit) -> Iterator[Finding]:
+def _design_findings(fit: Fit) -> Iterator[Finding]:
     if not fit.converged:
         yield Finding(
             "not_converged",
@@ -73,7 +72,7 @@ def design_findings(fit: Fit) -> Iterator[Finding]:
         )
 
 
-def item_findings(item: ItemComparison, has_theta: bool, papers: pd.DataFrame | None = None) -> Iterator[Finding]:
+def _item_findings(item: ItemComparison, has_theta: bool, papers: pd.DataFrame) -> Iterator[Finding]:
     if not has_theta:
         yield Finding(
             "one_item",
@@ -102,21 +101,10 @@ def item_findings(item: ItemComparison, has_theta: bool, papers: pd.DataFrame | 
         return
     yield from _class_findings(item)
     yield from _scale_findings(item)
-    counted = papers is not None and papers["true_level"].nunique() > 1
+    counted = papers["true_level"].nunique() > 1
     lean = against_papers(papers, len(item.scale)) if counted else _against_lines(item)
     if lean and lean.beyond(POOL_SHIFT).any():
         yield _pool_shift(lean, item.scale.labels, counted)
-
-
-def scatter_findings(statuses: pd.Series) -> Iterator[Finding]:
-    """From the status of each of an item's human raters."""
-    if len(statuses) >= SCATTERED_POOL and (share := (statuses == "flagged").mean()) > SCATTERED_SHARE:
-        yield Finding(
-            "scattered_pool",
-            f"{percent(share)} of the raters are flagged, so this pool has no common standard. Recalibrate the whole "
-            "team first, then see the raters whose effects change the most scores.",
-            share,
-        )
 
 
 def _group_findings(item: ItemComparison) -> Iterator[Finding]:

@@ -170,8 +170,10 @@ def test_teams(table):
             hrm_engine.read_ratings(table.assign(team=np.where(table["rater"].isin(["R1", "R5"]), "North", "South")))
         )
     )
-    summary = team_summary(review.fit.ratings.teams, review.raters, review.flags).set_index("team")
-    assert summary.loc["North", ["raters", "n", "flagged", "drifting"]].tolist() == [2, 800, 2, 1]
+    summary = team_summary(review.people, review.raters).set_index("team")
+    assert summary.loc["North", ["raters", "n"]].tolist() == [2, 800]
+    assert summary.loc["North", ["act", "watch"]].sum() == 2
+    assert summary["act"].sum() == (review.people["priority"] == "act").sum()
     late = team_trends(review.drift, "essay1").query("period >= 5").set_index("team")
     assert late.loc["North", "leniency_high"].max() < 0
     assert late.loc["South", "leniency"].isna().all(), "South is checked almost only by itself"
@@ -193,6 +195,19 @@ def test_how_a_coached_rater_has_done_since(drift):
     assert [one.verdict for one in since.values()] == ["worse", "recovered", "worse", "unclear", "recovered", "unknown"]
     assert since["R2"].text.startswith("Has recovered since: leniency went from +0.")
     assert since_coaching(drift, "R2", "10").verdict == "unknown"
+
+
+def test_a_few_later_ratings_cannot_show_whether_coaching_helped(table):
+    few = table[(table["time"] < 6) | ((table["time"] == 6) & (table["examinee"].str[2:].astype(int) < 32))]
+    assert since_coaching(followed(few), "R5", "5", "severe").verdict == "unknown"
+
+
+@pytest.mark.parametrize("standard", [{}, {"reference_raters": ["R5"]}])
+def test_leniency_over_time_has_the_review_s_baseline(drift, standard):
+    review = hrm_engine.monitor(drift.fit, **standard)
+    means = rater_trends(review.drift, "essay1").groupby("rater")["leniency"].mean()
+    np.testing.assert_allclose(means[review.raters["rater"]], review.raters["leniency"], atol=0.02)
+    assert (means.median() > 0.3) == bool(standard)
 
 
 def test_a_rater_picked_for_an_unlucky_day_is_expected_to_look_better_anyway():
