@@ -32,6 +32,20 @@ class Covariance:
     def standard_errors(self) -> np.ndarray:
         return np.sqrt(np.diagonal(self.within(), axis1=1, axis2=2).clip(min=0))
 
+    def with_mean(self) -> np.ndarray:
+        """Cov(row j, the mean row), shape (units, width, width)."""
+        return self.blocks / len(self.blocks) + self.directions @ (self.gain @ self.directions.mean(axis=0).T)
+
+    def variances(self, weights: np.ndarray) -> np.ndarray:
+        """Of weighted sums over all the rows; `weights` has the shape (units, width, sums)."""
+        along = np.tensordot(weights, self.directions, ((0, 1), (0, 1)))
+        return (weights * (self.blocks @ weights)).sum(axis=(0, 1)) + np.vecdot(along @ self.gain, along)
+
+    def plus(self, directions: np.ndarray) -> "Covariance":
+        """With a further independent error of one standard deviation along each of these directions."""
+        gain = block_diag(self.gain, np.eye(directions.shape[2]))
+        return Covariance(self.blocks, np.concatenate([self.directions, directions], axis=2), gain)
+
 
 @dataclass(frozen=True, eq=False)
 class Curvature:
@@ -160,6 +174,8 @@ def slow_directions(
         members = np.minimum(part.group, GROUP_DIRECTIONS)
         membership = members[:, None] == np.unique(members)
         together.append(np.kron(membership[:, None], np.eye(place.shape[1], place.width)))
+        if (circles := part.prior.moves_together()) is not None:
+            together[-1] = np.concatenate([together[-1], circles], axis=2)
     if rough:
         return coarse_information(model, point, complete, together)
     directions = []

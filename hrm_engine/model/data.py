@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
@@ -76,13 +76,13 @@ def first_alike(items: Sequence[Reads]) -> np.ndarray:
     Patterns are told apart by a 64-bit sum of random keys, one for each item, rater and score.
     """
     pattern = np.zeros(_people(items), np.uint64)
-    random_keys = partial(np.random.default_rng(0).integers, 2**64, dtype=np.uint64)
+    random_keys = np.random.PCG64(0).random_raw
     for reads in items:
         keys = random_keys(size=reads.known.shape[:2])
         np.add.at(pattern, reads.person[reads.response], keys[reads.unit, reads.level])
         if reads.fixed is not None:
             bits = pd.util.hash_array(reads.fixed.ravel()).reshape(reads.fixed.shape)
-            pattern[reads.person] += bits @ random_keys(size=bits.shape[1]) + random_keys()
+            pattern[reads.person] += bits @ random_keys(size=bits.shape[1])
     _, first, alike = np.unique(pattern, return_index=True, return_inverse=True)
     return first[alike]
 
@@ -108,6 +108,7 @@ def make_chunks(items: Sequence[Reads], nodes: int, weight: np.ndarray | None = 
         return []
     order = wanted[np.lexsort((total[wanted], pattern[wanted]))]
     size = np.clip(CHUNK_CELLS // (nodes * taken[order].mean()), *CHUNK_EXAMINEES)
+    size = max(size, sum(reads.frequencies.size for reads in items) / 4)  # each chunk returns a sum for every cell
     chunks = [Chunk(person, weight[person], []) for person in np.array_split(order, max(round(len(order) / size), 1))]
     for number, reads in enumerate(items):
         response_of = np.full(people, -1, np.int32)

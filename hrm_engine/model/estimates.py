@@ -15,9 +15,13 @@ from hrm_engine.model.layer import ItemLayer, RaterLayer
 from hrm_engine.model.likelihood import chunk_posterior
 from hrm_engine.model.optimise import Solution
 from hrm_engine.model.panels import Panel
+from hrm_engine.model.pool import CENTRE_SD, Pool
 from hrm_engine.model.recipe import rough_sizes
 from hrm_engine.model.sdt import SignalDetection
 from hrm_engine.model.starts import Optima, emptied_classes
+
+WIDENING = 1.0
+WIDENING_UNCHECKED = 2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,8 +119,30 @@ def rater_estimates(solution: Solution, number: int, panel: Panel) -> RaterEstim
     fitted, unit = solution.curvature.of_units(number), np.arange(len(estimate))[:, None]
     blocks = fitted.blocks[unit[:, :, None], source[:, :, None], source[:, None]]
     covariance = Covariance(blocks, fitted.directions[unit, source], fitted.gain)
+    if isinstance(prior := solution.model.parts[number].prior, Pool):
+        covariance = _widened(covariance, panel, prior)
     caseload = (at.rater_counts - solution.model.parts[number].prior.pseudo_counts()).sum(axis=1)
     return RaterEstimates(panel, layer, estimate, covariance, caseload)
+
+
+def _widened(covariance: Covariance, panel: Panel, prior: Pool) -> Covariance:
+    """Allow that the curvature at the mode overstates how well the pool as a whole is placed among the classes.
+
+    The fit is nearly periodic in that place, so it flattens away from the mode, and the learned scales share in the
+    error. The pool's mean criteria get a further error, and each rater moves with that mean as the fit says. So does
+    each circle's severity against the others'.
+    """
+    ratings, known = panel.units["n"].sum(), panel.reads.known.sum()
+    factor = (WIDENING * (ratings - known) + WIDENING_UNCHECKED * (ratings - panel.units["shared"].sum())) / ratings
+    with_mean = covariance.with_mean()[:, :, 1:]
+    mean = with_mean[:, 1:].mean(axis=0)
+    extra = min(factor * mean.diagonal().mean(), CENTRE_SD**2)
+    shape = np.linalg.cholesky((np.eye(len(mean)) + 1) / 2)  # half of it is common to all the criteria
+    of_pool = np.sqrt(extra) * with_mean @ np.linalg.solve(mean, shape)
+    steps = prior.circle_severities
+    contrasts = steps / steps.sum(axis=(0, 1)) - steps.sum(axis=2, keepdims=True) / max(steps.sum(), 1)
+    of_circles = steps * np.sqrt(factor * covariance.variances(contrasts))
+    return covariance.plus(np.concatenate([of_pool, of_circles], axis=2))
 
 
 def latent_posteriors(solution: Solution) -> tuple[list[np.ndarray], np.ndarray]:

@@ -7,6 +7,7 @@ directions per item in which many units move together.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from hrm_engine.model.likelihood import ChunkPosterior, Response, chunk_posterio
 from hrm_engine.model.posterior import Model, Place, Point
 
 BATCH_CELLS = 400_000  # nodes × directions × examinees held at once
-NEGLIGIBLE = 1e-7  # a posterior weight of θ below which a node adds nothing
+NEGLIGIBLE = 1e-6  # a posterior weight of θ below which a node adds nothing
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,10 +41,8 @@ def complete_blocks(model: Model, point: Point) -> list[np.ndarray]:
     return blocks
 
 
-def _theta_covariance(
-    response: Response, share: np.ndarray, posterior: ChunkPosterior, nodes: np.ndarray
-) -> np.ndarray:
-    """Cov(θ, 1(class = m)), shape (M, n)."""
+def _with_theta(response: Response, share: np.ndarray, posterior: ChunkPosterior, nodes: np.ndarray) -> np.ndarray:
+    """Cov(θ, 1(class = m)), shape (M, n). `share` is the response's posterior."""
     return response.by_class(nodes[:, None, None])[:, 0] - posterior.theta[0] * share
 
 
@@ -56,25 +55,25 @@ def unit_blocks(model: Model, point: Point, complete: list[np.ndarray]) -> list[
             share, piece = response.posterior, response.piece
             rows = [share, *(share[m] * share[: m + 1] for m in range(len(share)))]
             if model.caseloads:
-                rows.append(_theta_covariance(response, share, posterior, model.nodes) * piece.per_read)
+                rows.append(_with_theta(response, share, posterior, model.nodes) * piece.per_read)
                 rows.append((posterior.prior_theta[1:] - posterior.theta[1:]) * piece.per_read**2)
             sums.append((piece.item, piece.by_cell @ np.concatenate(rows).T))
         return sums
 
     blocks = [one.copy() for one in complete]
     for item, sums in _totals(work, model).items():
-        slope, width = point.parts[item].rater_table.slope, model.places[item].width
-        units, scores, classes, _ = slope.shape
-        first, second = np.tril_indices(classes)
-        share, pairs, caseload = np.split(
-            sums.reshape(units, scores, sums.shape[1]), [classes, classes + len(first)], 2
+        table, width = point.parts[item].rater_table, model.places[item].width
+        units, scores, classes = table.log_p.shape
+        larger, smaller = (order.outer(range(classes), range(classes)) for order in (np.maximum, np.minimum))
+        sums, pairs = sums.reshape(units, scores, sums.shape[1]), classes + larger * (larger + 1) // 2 + smaller
+        spread, caseload = -sums.take(pairs, axis=2), sums[:, :, pairs.max() + 1 :]
+        np.einsum("ukmm->ukm", spread)[:] += sums[:, :, :classes]
+        slope, spread_slope = (
+            one.reshape(units, scores * classes, width) for one in (table.slope, spread @ table.slope)
         )
-        spread = np.zeros((units, scores, classes, classes))
-        spread[:, :, first, second] = spread[:, :, second, first] = -pairs
-        spread += share[..., None] * np.eye(classes)
-        blocks[item][:, :width, :width] -= (slope.mT @ spread @ slope).sum(axis=1)
+        blocks[item][:, :width, :width] -= slope.mT @ spread_slope
         if model.caseloads:
-            link = -point.parts[item].rater_table.gradient(caseload[:, :, :-1])
+            link = -table.gradient(caseload[:, :, :-1])
             blocks[item][:, -1, :-1] = blocks[item][:, :-1, -1] = link
             blocks[item][:, -1, -1] = caseload[:, :, -1].sum(axis=1)
     return blocks
@@ -139,17 +138,18 @@ def coarse_information(model: Model, point: Point, complete: list[np.ndarray], d
         matrix[np.ix_(item, item)] += part.item.information(at.item, at.item_counts)
         columns.append(np.concatenate([own[number], item]))
         scores.append(_cell_scores(at.rater_table.slope, one, place, point.tables.dtype))
+    with_caseloads = model.caseloads and any(one[:, -1].any() for one in directions)
 
     def work(chunk: Chunk) -> tuple[np.ndarray, np.ndarray]:
         where = np.concatenate([columns[piece.item] for piece in chunk.pieces])
-        return where, _missing(model, point, chunk, scores)
+        return where, _missing(model, point, chunk, scores, with_caseloads)
 
     for where, missing in over_chunks(work, model.chunks):
         np.subtract.at(matrix, np.ix_(where, where), missing)  # tied parameters appear more than once
     return Coarse(directions, matrix)
 
 
-def _missing(model: Model, point: Point, chunk: Chunk, scores: list[np.ndarray]) -> np.ndarray:
+def _missing(model: Model, point: Point, chunk: Chunk, scores: list[np.ndarray], with_caseloads: bool) -> np.ndarray:
     """Σ over a chunk's examinees of the posterior covariance of the complete-data score.
 
     An item's score is x(class) along its directions and h(θ, class) in its own parameters. A caseload adds α θ.
@@ -168,9 +168,9 @@ def _missing(model: Model, point: Point, chunk: Chunk, scores: list[np.ndarray])
         h_mean = h_by_class.sum(axis=0)
         means += [weighted.sum(axis=0) / weight, h_mean]
         terms.append((response, x, h.astype(x.dtype)))
-        if model.caseloads:
+        if with_caseloads:
             alphas += [along[-1] * response.piece.per_read, np.zeros_like(h_mean)]
-            with_theta.append(np.einsum("mbn,mn->bn", x, _theta_covariance(response, share, posterior, model.nodes)))
+            with_theta.append(np.einsum("mbn,mn->bn", x, _with_theta(response, share, posterior, model.nodes)))
             with_theta.append(response.by_class(h * model.nodes[:, None, None]).sum(0) - posterior.theta[0] * h_mean)
     edges = np.cumsum([0, *map(len, squares)])
     missing = _between_items(posterior, point.tables.moments[0], weight, terms, edges)
@@ -178,7 +178,7 @@ def _missing(model: Model, point: Point, chunk: Chunk, scores: list[np.ndarray])
         missing[first:last, first:last] = square
     mean = np.concatenate(means)
     missing -= (mean * weight) @ mean.T
-    if model.caseloads:
+    if with_caseloads:
         alpha = np.concatenate(alphas)
         half = np.concatenate(with_theta) + alpha * (posterior.theta[1] - posterior.prior_theta[1]) / 2
         half = (alpha * weight) @ half.T
@@ -210,5 +210,6 @@ def _between_items(
             np.matmul(h[live].transpose(2, 0, 1) * classes, evidence, out=given_theta[middle:last])
             given_theta[first:last] *= response.cavity[live, some] / root
         flat = given_theta.reshape(edges[-1], root.size)
-        product += flat @ flat.T
-    return product
+        for first, last in pairwise(edges[:-1]):
+            product[first:last, last:] += flat[first:last] @ flat[last:].T
+    return product + product.T

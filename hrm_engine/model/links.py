@@ -21,15 +21,18 @@ class Link(NamedTuple):
 
 
 def logistic_bands(z: np.ndarray) -> Bands:
-    """The difference would underflow, so it is written as F(z_k) (1 - F(z_k-1)) (1 - exp(z_k-1 - z_k))."""
-    soft = np.log1p(np.exp(-np.abs(z)))
-    log_below, log_above = np.minimum(z, 0) - soft, np.minimum(-z, 0) - soft
-    width = -np.expm1(np.minimum(z[:, :-1] - z[:, 1:], -NARROWEST))
+    """The difference would underflow, so it is written as F(z_k) (1 - F(z_k-1)) (1 - exp(z_k-1 - z_k)).
+
+    A band is as wide in every class, so the last factor is taken from the first.
+    """
+    log_below = np.minimum(z, 0) - np.log(1 + np.exp(-np.abs(z)))
+    width = -np.expm1(np.minimum(z[:, :-1, :1] - z[:, 1:, :1], -NARROWEST))
     log_p = np.zeros((len(z), z.shape[1] + 1, z.shape[2]))
     log_p[:, :-1] = log_below
-    log_p[:, 1:] += log_above
+    log_p[:, 1:] += log_below - z
     log_p[:, 1:-1] += np.log(width)
-    upper, lower, squeeze = np.exp(log_above), -np.exp(log_below), 1 / width - 1
+    lower, squeeze = -np.exp(log_below), 1 / width - 1
+    upper = 1 + lower
     upper[:, 1:] += squeeze
     lower[:, :-1] -= squeeze
     return log_p, upper, lower

@@ -12,6 +12,7 @@ from typing import Self
 import numpy as np
 from scipy.special import expit, logit
 
+from hrm_engine.model.circles import Circles
 from hrm_engine.model.priors import Density, RaterPrior, UnitEvidence
 
 TAIL_DEGREES = 4
@@ -66,9 +67,9 @@ class OrderedNormal(RaterPrior):
         return (difference.T / gaps[:, None] ** 2) @ difference
 
     def _density(self, units: np.ndarray, away: np.ndarray, precision: np.ndarray) -> Density:
-        """With the gradient for a shift of the normal's mean in the place of the centre's."""
+        """With the gradient for a shift of each unit's mean in the place of the centre's."""
         (gaps, difference), pull = self._gaps(units), np.matvec(precision, away)
-        return Density(np.log(gaps).sum() - np.vdot(pull, away) / 2, (1 / gaps) @ difference - pull, pull.sum(axis=0))
+        return Density(np.log(gaps).sum() - np.vdot(pull, away) / 2, (1 / gaps) @ difference - pull, pull)
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,22 +88,31 @@ class Spread(OrderedNormal):
 
 @dataclass(frozen=True, eq=False)
 class Pool(OrderedNormal):
-    """The centre is a parameter, held weakly near `anchor`."""
+    """The centre is fitted with the rest: (log d, t), held weakly near `anchor`, then each circle's severity and
+    each circle's caseload."""
 
     anchor: np.ndarray
     squares: np.ndarray  # (habits,): the square of each habit's scale
     weight: np.ndarray  # (units, habits): each unit's precision in each habit, as a multiple of the pool's
     caseload_mean: np.ndarray  # (units,): how the unit's connected group differs from the rest in θ
     caseload_variance: np.ndarray  # (units,)
+    design: np.ndarray  # (units, K + 1, centre): what the centre adds to each unit's prior mean
+    centre_sd: np.ndarray
     softness: np.ndarray | float = 1.0  # the share of that precision that is curvature; see `_with_scales`
     tilt: np.ndarray | float = 0.0  # a linear term in the centre; see `_tilted`
     slab_share: float = GUESS_SLAB_SHARE
 
     @classmethod
-    def around(cls, anchor: np.ndarray, caseload_mean: np.ndarray) -> Self:
-        units, guess = len(caseload_mean), habits(len(anchor))[1]
-        pool = cls(anchor, guess, np.ones((units, len(guess))), caseload_mean, np.full(units, START_CASELOAD_SD**2))
-        return replace(pool, tilt=pool._levelling(anchor))
+    def around(cls, anchor: np.ndarray, caseload_mean: np.ndarray, circles: Circles) -> Self:
+        (units, count), scores, guess = circles.members.shape, len(anchor), habits(len(anchor))[1]
+        design = np.zeros((units, scores + 1, scores + 2 * count))
+        design[:, :-1, :scores] = np.eye(scores)
+        design[:, 1:-1, scores : scores + count] = circles.members[:, None]
+        design[:, -1, scores + count :] = circles.members
+        centre_sd = np.repeat([CENTRE_SD, circles.severity_sd, circles.caseload_sd], [scores, count, count])
+        weight, caseload_variance = np.ones((units, len(guess))), np.full(units, START_CASELOAD_SD**2)
+        pool = cls(anchor, guess, weight, caseload_mean, caseload_variance, design, centre_sd)
+        return replace(pool, tilt=pool._levelling(pool.start()))
 
     @property
     def _guess_weight(self) -> float:
@@ -124,23 +134,39 @@ class Pool(OrderedNormal):
         return self._inverse_covariance(self.weight * self.softness)
 
     def _offsets(self, units: np.ndarray, centre: np.ndarray) -> np.ndarray:
-        return np.concatenate([units[:, :-1] - centre, units[:, -1:] - self.caseload_mean[:, None]], axis=1)
+        offsets = units - (self._flat_design @ centre).reshape(units.shape)
+        offsets[:, -1] -= self.caseload_mean
+        return offsets
+
+    @property
+    def _flat_design(self) -> np.ndarray:
+        return self.design.reshape(-1, len(self.centre_sd))
 
     def start(self) -> np.ndarray:
-        return self.anchor
+        return np.concatenate([self.anchor, np.zeros(len(self.centre_sd) - len(self.anchor))])
 
     def density(self, units: np.ndarray, centre: np.ndarray) -> Density:
         value, by_unit, by_mean = self._density(units, self._offsets(units, centre), self._normal)
-        away = centre - self.anchor
-        value += (self.tilt - away / (2 * CENTRE_SD**2)) @ away
-        return Density(value, by_unit, by_mean[:-1] + self.tilt - away / CENTRE_SD**2)
+        away = centre - self.start()
+        pull = away / self.centre_sd**2
+        return Density(
+            value + (self.tilt - pull / 2) @ away, by_unit, by_mean.ravel() @ self._flat_design + self.tilt - pull
+        )
+
+    @property
+    def circle_severities(self) -> np.ndarray:
+        """(units, K, circles): the step in (log d, t) that makes a circle one class more severe."""
+        return np.split(self.moves_together()[:, :-1], 2, axis=2)[0]
+
+    def moves_together(self) -> np.ndarray:
+        return self.design[:, :, len(self.anchor) :]
 
     def precision(self, units: np.ndarray) -> np.ndarray:
         return self._curvature + self._gap_precision(units)
 
     def centre_precision(self, units: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        link = self._curvature[:, :, :-1]
-        return -link, link[:, :-1].sum(axis=0) + np.eye(len(self.anchor)) / CENTRE_SD**2
+        link = self._curvature @ self.design
+        return -link, self._flat_design.T @ link.reshape(self._flat_design.shape) + np.diag(self.centre_sd**-2)
 
     def learned(self, units: np.ndarray, centre: np.ndarray, evidence: UnitEvidence) -> Self:
         gaps, difference = self._gaps(units)
@@ -191,5 +217,5 @@ class Pool(OrderedNormal):
         Each unit's mode overfits a little. Among many units with few ratings that adds up, and drives the pool to a
         very high d with its criteria on the classes, where a small change in t buys any fit at all.
         """
-        tilt = skew[:, :-1].sum(axis=0) + self._levelling(centre)
+        tilt = np.tensordot(skew[:, :-1], self.design[:, :-1], 2) + self._levelling(centre)
         return replace(self, tilt=self.tilt + DAMPING * (tilt - self.tilt))

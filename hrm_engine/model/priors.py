@@ -63,6 +63,10 @@ class RaterPrior:
         """Minus the Hessian between each row and the centre, and within the centre."""
         return np.zeros((*units.shape, 0)), np.zeros((0, 0))
 
+    def moves_together(self) -> np.ndarray | None:
+        """(units, width, count): steps that the prior lets several units take as one, other than all of them."""
+        return None
+
     def learned(self, units: np.ndarray, centre: np.ndarray, evidence: UnitEvidence) -> Self:
         """The prior after learning from the data; itself if it has nothing to learn."""
         return self

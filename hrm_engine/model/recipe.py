@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hrm_engine.model.circles import Circles
 from hrm_engine.model.data import Reads
 from hrm_engine.model.items import FreeSizes, GradedResponse, PartialCredit, even_nodes
 from hrm_engine.model.layer import ItemLayer, RaterLayer
@@ -40,7 +41,9 @@ def sdt_raters(panel: Panel, settings: Settings, items_each: float) -> RaterMode
         )
     if panel.units["engine"].any():
         return RaterModel(layer, Spread(anchor, ENGINE_WIDENING * guessed_scale(scores)))
-    return RaterModel(layer, Pool.around(anchor, _group_means(panel) / items_each))
+    circles = Circles.of(panel.reads, panel.units["group"].to_numpy())
+    circles = circles._replace(caseload_sd=circles.caseload_sd / np.sqrt(items_each))
+    return RaterModel(layer, Pool.around(anchor, _group_means(panel) / items_each, circles))
 
 
 def patz_raters(panel: Panel, settings: Settings, items_each: float) -> RaterModel:

@@ -142,7 +142,7 @@ def linked_sets(reads: dict[int, Reads], one_set: bool = False) -> list[list[int
     codes, sizes = np.array(list(reads)), [len(one.person) for one in reads.values()]
     item, person = np.repeat(np.arange(len(codes)), sizes), np.concatenate([one.person for one in reads.values()])
     linked = np.bincount(item, np.bincount(person)[person] > 1, len(codes)) >= LINKING_EXAMINEES
-    took = sparse.csr_array((linked[item], (item, person)), shape=(len(codes), person.max(initial=0) + 1))
+    took = sparse.csr_array((linked[item].astype(int), (item, person)), shape=(len(codes), person.max(initial=0) + 1))
     label = connected_components(took @ took.T, directed=False)[1]
     if one_set:
         label[linked] = len(codes)

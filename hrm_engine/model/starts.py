@@ -91,7 +91,8 @@ def _moved(model: Model, shift: float, stretch: float) -> np.ndarray:
         rows = place.of(vector)[:, : place.width]
         change = part.raters.moved_start(shift, stretch) - rows
         rows += change
-        vector[model.shared][place.centre] += change.sum(axis=0)[: len(place.centre)] / max(len(rows), 1)
+        centre = place.centre[: place.width]
+        vector[model.shared][centre] += change.sum(axis=0)[: len(centre)] / max(len(rows), 1)
     return vector
 
 

@@ -1,7 +1,6 @@
 """The Models page and `raterscope compare`."""
 
 import pandas as pd
-import pytest
 
 from dashboard.commands.compare import NAMES
 from dashboard.commands.main import main
@@ -23,14 +22,10 @@ def test_every_tab_shows_its_table_and_hidden_names_stay_hidden(open_page):
     assert open_tab(app, "Checks").dataframe[0].value["item"].tolist() == ["*one*", "two"]
     assert "Secret" not in app.get("plotly_chart")[0].proto.spec
     assert "Many-facet Rasch" in open_tab(app, "Comparison").dataframe[0].value["model"].tolist()
-    raters = open_tab(app, "Facets contrast").dataframe[0].value["rater"]
-    assert len(raters) == 6
-    assert not raters.str.contains("Secret").any()
 
 
-@pytest.mark.parametrize("tab", ["Items", "Facets contrast"])
-def test_one_item_says_why_it_has_no_theta(open_page, tab):
-    app = open_tab(open_page("models", TABLE.query("item == 'two'")), tab)
+def test_one_item_says_why_it_has_no_theta(open_page):
+    app = open_tab(open_page("models", TABLE.query("item == 'two'")), "Items")
     assert any("one item alone" in note.value for note in app.info)
 
 

@@ -1,0 +1,78 @@
+"""Circles: sets of raters who read with each other and seldom with anyone else, as teams, sites and shifts do.
+
+They are found from the second reads, whatever the file says of teams. A circle may have a standard and a caseload of
+its own, and only the few reads that cross to another circle can tell which.
+"""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+from scipy.linalg import qr
+from scipy.sparse.linalg import eigsh
+
+from hrm_engine.model.data import Reads
+
+INWARD = 0.75
+STRAY_READS = 3
+MOST_CIRCLES = 32
+LEAST_CIRCLE_GAP = 0.05
+CIRCLE_SEVERITY = 0.6
+CIRCLE_CASELOAD = 1.2
+
+
+class Circles(NamedTuple):
+    members: np.ndarray  # (units, circles): 1 for a unit's circle; no circle where its connected group is in one piece
+    severity_sd: float = 0.0  # of a circle's own standard, in classes
+    caseload_sd: float = 0.0  # of its examinees' mean, in θ
+
+    @classmethod
+    def of(cls, reads: Reads, group: np.ndarray) -> "Circles":
+        """The two scales follow the gaps between the circles' mean scores, which either could have made."""
+        columns: list[np.ndarray] = []
+        together, gaps = _read_together(reads), []
+        totals = reads.frequencies @ np.arange(reads.frequencies.shape[1])
+        counts = reads.frequencies.sum(axis=1)
+        for number in np.flatnonzero(np.bincount(group) > 3)[:MOST_CIRCLES]:
+            own = np.flatnonzero(group == number)
+            circle = _clusters(together[own][:, own], MOST_CIRCLES - len(columns))
+            if len(labels := np.unique(circle)) > 1:
+                columns += [np.bincount(own, circle == label, len(group)) for label in labels]
+                means = np.array([totals @ one / (counts @ one) for one in columns[-len(labels) :]])
+                gaps += list((means - means.mean()) * np.sqrt(len(labels) / (len(labels) - 1)))
+        if not columns or not reads.level.std():
+            return cls(np.zeros((len(group), 0)))
+        _, scores, classes = reads.known.shape
+        gap = np.sqrt(np.mean(np.square(gaps)) + LEAST_CIRCLE_GAP**2)
+        return cls(
+            np.transpose(columns), CIRCLE_SEVERITY * gap * classes / scores, CIRCLE_CASELOAD * gap / reads.level.std()
+        )
+
+
+def _read_together(reads: Reads) -> sparse.csr_array:
+    """Units × units: each rating's weight of 1, shared out among the response's other readers."""
+    shape = len(reads.person), len(reads.known)
+    others = np.bincount(reads.response, minlength=shape[0])[reads.response] - 1
+    shared = np.flatnonzero(others)
+    readers = sparse.csr_array((others[shared] ** -0.5, (reads.response[shared], reads.unit[shared])), shape)
+    together = (readers.T @ readers).tocsr()
+    return together - sparse.diags_array(together.diagonal())
+
+
+def _clusters(together: sparse.csr_array, most: int) -> np.ndarray:
+    """Spectral clustering. An eigenvalue is the share of second reads that stay inside a cluster."""
+    scale = sparse.diags_array((together.sum(axis=1) + STRAY_READS) ** -0.5)
+    graph, size = scale @ together @ scale, together.shape[0]
+    if size <= 200:
+        values, vectors = np.linalg.eigh(graph.toarray())
+    else:
+        largest = partial(eigsh, graph, which="LA", v0=np.cos(np.arange(size)), tol=1e-2)
+        values, vectors = largest(k=2)
+        if values[0] > INWARD:
+            values, vectors = largest(k=MOST_CIRCLES)
+    count = max(min(int(np.count_nonzero(values > INWARD)), most), 1)
+    slow = vectors[:, -count:]
+    # One unit stands for each cluster, and the vectors are rotated onto those.
+    left, _, right = np.linalg.svd(slow[qr(slow.T, mode="r", pivoting=True)[1][:count]].T)
+    return np.abs(slow @ left @ right).argmax(axis=1)
