@@ -1,6 +1,6 @@
 """The people's independent reads as the linear model takes them: who read what, as integer arrays."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -42,6 +42,7 @@ class Design:
     cell_rater: np.ndarray  # per cell; 0 throughout where the file has no rater ids
     centre: np.ndarray  # per item: the mean score
     unit: np.ndarray  # per item: the scores' standard deviation
+    span: np.ndarray  # per item: the length of its scale
 
     @classmethod
     def of(cls, ratings: Ratings) -> Self:
@@ -67,7 +68,14 @@ class Design:
         unit = np.sqrt((squares + BORROWED_READS * usual * span**2) / (count + BORROWED_READS))
         live = table["true_level"].to_numpy()[rows[first]] < 0
         by_read = (rows, score / unit[item], np.cumsum(first) - 1, cell, sitting)
-        return cls(*by_read, item[first], examinee[first], live, cells // raters, cells % raters, centre, unit)
+        return cls(*by_read, item[first], examinee[first], live, cells // raters, cells % raters, centre, unit, span)
+
+    def as_one_item(self) -> Self:
+        """With one lean for each rater."""
+        item, one = np.zeros_like(self.item), np.ones(1)
+        rater, raters = pd.factorize(self.cell_rater)
+        cells = {"cell": rater[self.cell], "cell_item": np.zeros_like(raters), "cell_rater": raters}
+        return replace(self, item=item, centre=one, unit=one, span=one, **cells)
 
     @cached_property
     def readers(self) -> np.ndarray:

@@ -11,8 +11,11 @@ import numpy as np
 
 from hrm_engine.quality.design import Design, ratio
 from hrm_engine.quality.traits import Loadings, Precision, halo_of_means, loadings
-from hrm_engine.quality.variances import Variances, item_variances, solve
+from hrm_engine.quality.variances import Variances, item_variances, smoothed, solve
 from hrm_engine.ratings.record import Ratings
+
+SURPRISING = 4  # a squared z, past which one rater's work does not look dealt at random
+SMALL_SET = 40  # reads
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,21 +40,25 @@ class Quality:
         return loadings(self.design, self.variances, self._same_readers)
 
     @cached_property
+    def _steady(self) -> Variances:
+        return smoothed(self.design, self.variances)
+
+    @cached_property
     def _same_readers(self) -> np.ndarray:
         return self.design.same_readers()
 
     @cached_property
     def _response_parts(self) -> tuple[np.ndarray, np.ndarray]:
         """Per response: its SD on the examinee's factor, and the variance that is its own."""
-        variance, loading, item = self.variances.response, self.loadings.response, self.design.item
+        variance, loading, item = self._steady.response, self.loadings.response, self.design.item
         return (loading * np.sqrt(variance))[item], ((1 - loading**2) * variance)[item]
 
     @cached_property
     def _between(self) -> Precision:
         """Of the responses' mean scores, given the leans."""
         design, (common, own) = self.design, self._response_parts
-        halo = halo_of_means(design, self.variances, self.loadings.halo, self._same_readers)
-        unique = own + self.variances.residual[design.item] / design.readers - halo**2
+        halo = halo_of_means(design, self._steady, self.loadings.halo, self._same_readers)
+        unique = own + self._steady.residual[design.item] / design.readers - halo**2
         return Precision(unique, design.examinee, common, halo)
 
     def _over(self, owner: np.ndarray, item: np.ndarray, variance: np.ndarray, loading: np.ndarray) -> Precision:
@@ -59,33 +66,55 @@ class Quality:
 
     @cached_property
     def _leans(self) -> np.ndarray:
-        """Per cell, by generalised least squares over all items, and measured from the centre of its connected set.
+        """Per cell, by generalised least squares over all items: from shared responses alone, and then from all.
 
-        Whether one such set has harsher raters or weaker work than another, the ratings cannot tell.
+        The second takes a rater's low mean for severity. That is right if work is dealt at random, so it counts for
+        as much as the two differ by no more than chance, in the pool and for this rater.
         """
-        design, variances, between = self.design, self.variances, self._between
+        design, variances = self.design, self._steady
         within = self._over(design.sitting, design.read_item, variances.residual, self.loadings.halo)
         prior = self._over(design.cell_rater, design.cell_item, variances.rater, self.loadings.rater)
 
-        def weighed(scores: np.ndarray) -> np.ndarray:
+        def weighed(scores: np.ndarray, with_means: bool) -> np.ndarray:
             mean = design.mean(scores)
             apart = within @ (scores - mean[design.response])
-            together = (between @ mean) / design.readers - design.mean(apart)
-            return np.bincount(design.cell, apart) + together @ design.incidence
+            together = (self._between @ mean) / design.readers if with_means else 0
+            return np.bincount(design.cell, apart) + (together - design.mean(apart)) @ design.incidence
 
-        def product(leans: np.ndarray) -> np.ndarray:
-            return weighed(leans[design.cell]) + design.centred(prior @ design.centred(leans))
+        def fitted(information: np.ndarray, start: np.ndarray, with_means: bool) -> np.ndarray:
+            def product(leans: np.ndarray) -> np.ndarray:
+                return weighed(leans[design.cell], with_means) + design.centred(prior @ design.centred(leans))
 
-        leans = variances.leans
-        if within.updates or prior.updates or between.updates or not design.live.all():
-            leans = solve(product, weighed(design.score), self._information + prior.diagonal(), leans)
-        return leans - np.bincount(design.linked, self._standard * leans)[design.linked]
+            return solve(product, weighed(design.score, with_means), information + prior.diagonal(), start)
+
+        whole = fitted(self._information, variances.leans, with_means=True)
+        shared_information = self._within(np.ones(len(design.item)))
+        gain = design.centred(whole - fitted(shared_information, whole, with_means=False))
+        return whole - gain * (1 - 1 / self._surprise(gain, shared_information))
+
+    def _surprise(self, gain: np.ndarray, shared_information: np.ndarray) -> np.ndarray:
+        """Per cell: how many times further the means move the leans than they would by chance, in squares; 1 or more."""
+        item, rater, variances = self.design.cell_item, self.design.cell_rater, self._steady
+        prior = 1 / variances.rater[item]
+        # A partner's lean is as much in doubt as the rater's own, which counts where raters have few reads.
+        partner = 1 / (shared_information + prior) / variances.residual[item]
+        by_chance = 1 / (shared_information / (1 + partner) + prior) - 1 / (self._information + prior)
+        seen, chance = np.bincount(rater, gain**2), np.bincount(rater, np.abs(by_chance) + 1e-9)
+        return np.maximum(seen.sum() / (chance.sum() + 1e-9), ratio(seen, chance) / SURPRISING).clip(1)[rater]
+
+    def _within(self, counted: np.ndarray) -> np.ndarray:
+        """Per cell: the precision that gaps between the readers of the counted responses give its lean."""
+        design = self.design
+        return (counted * (1 - 1 / design.readers)) @ design.incidence / self._steady.residual[design.cell_item]
 
     @cached_property
     def _information(self) -> np.ndarray:
-        design = self.design
-        papers = (~design.live * (1 - 1 / design.readers)) @ design.incidence
-        return self.variances.information + papers / self.variances.residual[design.cell_item]
+        return self._steady.information + self._within(~self.design.live)
+
+    @cached_property
+    def _set_lean(self) -> np.ndarray:
+        """Per cell: the centre of its connected set. Ratings cannot tell that from the quality of the set's work."""
+        return np.bincount(self.design.linked, self._standard * self._leans)[self.design.linked]
 
     @cached_property
     def _standard(self) -> np.ndarray:
@@ -97,14 +126,14 @@ class Quality:
 
     @cached_property
     def lean(self) -> np.ndarray:
-        """Per cell, in points: how much higher than the pool this rater scores this item."""
-        return self._leans * (self.design.unit * self.variances.known)[self.design.cell_item]
+        """Per cell, in points: how much higher than their connected set this rater scores this item."""
+        return (self._leans - self._set_lean) * (self.design.unit * self._steady.known)[self.design.cell_item]
 
     @cached_property
     def lean_error(self) -> np.ndarray:
         """Per response, in squared points: the doubt about its readers' mean lean, and about their set's place."""
         design, linked, noise = self.design, self.design.linked, 1 / (self._information + 1e-6)
-        variance, loading = self.variances.rater[design.cell_item], self.loadings.rater[design.cell_item]
+        variance, loading = self._steady.rater[design.cell_item], self.loadings.rater[design.cell_item]
         seen = Precision(noise + variance * (1 - loading**2), design.cell_rater, loading * np.sqrt(variance))
         load = np.bincount(design.cell)
         share = ratio(np.bincount(linked, load)[linked], design.by_item(design.cell_item, load)[design.cell_item])
@@ -116,16 +145,19 @@ class Quality:
     def posterior(self) -> tuple[np.ndarray, np.ndarray]:
         """Per response of the design, in points: the mean and SD of what a large panel would give it on average."""
         design, between, (common, own) = self.design, self._between, self._response_parts
-        item, mean = design.item, design.mean(design.score - self._leans[design.cell])
+        # A set of a few reads is no class or school of its own, so there the pool's spread of leans still applies.
+        reads = np.bincount(design.linked, np.bincount(design.cell))[design.linked]
+        leans = self._leans - self._set_lean * np.where(self.reference.any(), 1, reads / (reads + SMALL_SET))
+        item, mean = design.item, design.mean(design.score - leans[design.cell])
         weight = design.live * between.inverse
         level = ratio(design.by_item(item, weight * mean), design.by_item(item, weight))[item]
         solved, pulled = between @ (mean - level), between @ common
         fair = level + own * solved + common * between.shared(common * solved)
         explained = own**2 * between.diagonal() + common * (2 * own * pulled + common * between.shared(common * pulled))
         variance = own + common**2
-        leans = self.lean_error * (explained / variance) ** 2
-        unit = np.where(self.variances.known, design.unit, np.nan)[item]
-        return design.centre[item] + unit * fair, np.sqrt(unit**2 * (variance - explained) + leans)
+        by_leans = self.lean_error * (explained / variance) ** 2
+        unit = np.where(self._steady.known, design.unit, np.nan)[item]
+        return design.centre[item] + unit * fair, np.sqrt(unit**2 * (variance - explained) + by_leans)
 
 
 _FITTED: WeakKeyDictionary[Ratings, Quality] = WeakKeyDictionary()

@@ -15,7 +15,7 @@ from hrm_engine.wording import quoted
 
 TOTAL = "total"
 UNUSABLE = 0.5  # below this reliability, the choice of readers decides more of a score than the work does
-DRAWS = 2000
+DRAWS = 1000
 
 
 class _Parts(NamedTuple):
@@ -60,7 +60,8 @@ def reliability(ratings: Ratings) -> pd.DataFrame:
 
 def too_unreliable(ratings: Ratings) -> str:
     """A sentence on the items whose reported scores are surely too unreliable to use, or "" if there are none."""
-    table = _table(_item_parts(Responses(ratings)))
+    parts = _item_parts(Responses(ratings))
+    table = _table({item: part for item, part in parts.items() if part.response < part.rater + part.residual})
     poor = table[table["reported_high"] < UNUSABLE]
     if poor.empty:
         return ""

@@ -12,7 +12,7 @@ from hrm_engine.quality.design import Design
 from hrm_engine.quality.variances import Variances
 
 HIGHEST = 0.99  # every item keeps something of its own
-BORROWED_PAIRS = 10  # an item's loading leans on the common one by this many pairs of scores
+BORROWED_PAIRS = 40  # an item's loading leans on the common one by this many pairs of scores
 STEPS = 5
 
 

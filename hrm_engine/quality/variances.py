@@ -1,7 +1,7 @@
 """Each item's variance components by REML: score = mean + response + rater + residual."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -13,6 +13,7 @@ from hrm_engine.quality.design import Design, ratio
 
 LEAST = 1e-4  # of a variance, as a share of the scores'
 SETTLED = 2e-4  # the largest change in any such share that ends the rounds
+ALIKE = 0.01  # items' variances are taken to differ by at least this squared share
 ROUNDS, STEPS = 100, 20
 MOST_BORROWED = 20  # degrees of freedom that an item takes from the others: a quarter for each of them, up to this
 
@@ -25,6 +26,7 @@ class Variances:
     rater: np.ndarray
     residual: np.ndarray  # halo included
     known: np.ndarray  # whether any response has a second read, without which the split is a guess
+    evidence: np.ndarray  # (3, items): about how many degrees of freedom each variance rests on
     leans: np.ndarray  # per cell, from this item alone, with the item's mean
     information: np.ndarray  # per cell: the precision that the reads give its lean
 
@@ -32,10 +34,10 @@ class Variances:
 def solve(
     product: Callable[[np.ndarray], np.ndarray], target: np.ndarray, diagonal: np.ndarray, start: np.ndarray
 ) -> np.ndarray:
-    """The leans, by conjugate gradients, to about a thousandth of their standard errors."""
+    """The leans, by conjugate gradients, to about a hundredth of their standard errors."""
     scale, size = diagonal**-0.5, len(target)
     system = LinearOperator((size, size), lambda scaled: scale * product(scale * scaled), dtype=float)
-    return scale * cg(system, scale * target, start / scale, rtol=0, atol=1e-3 * size**0.5, maxiter=500)[0]
+    return scale * cg(system, scale * target, start / scale, rtol=0, atol=3e-3 * size**0.5, maxiter=500)[0]
 
 
 def item_variances(design: Design) -> Variances:
@@ -55,15 +57,18 @@ def item_variances(design: Design) -> Variances:
     known = reads > responses
     borrowed = min((known.sum() - 1) / 4, MOST_BORROWED) if known.any() else 0
 
-    def update(sum_of_squares: np.ndarray, freedom: np.ndarray) -> np.ndarray:
-        pooled = sum_of_squares[known].sum() / max(freedom[known].sum(), 1e-9)
+    # In a bank of prompts a rater has few reads of each, and only all prompts together show how much raters differ.
+    overall = item_variances(design.as_one_item()).rater[0] if borrowed > 1 else None
+
+    def update(sum_of_squares: np.ndarray, freedom: np.ndarray, pooled: float | None = None) -> np.ndarray:
+        pooled = pooled or sum_of_squares[known].sum() / max(freedom[known].sum(), 1e-9)
         own = ratio(sum_of_squares + borrowed * pooled, freedom + borrowed - 1e-9, pooled)
         return np.where(known, own, pooled).clip(LEAST)
 
     def product(weight: np.ndarray, noise: np.ndarray, prior: np.ndarray, leans: np.ndarray) -> np.ndarray:
         return (load * leans - (weight * (incidence @ leans)) @ incidence) / noise + prior * design.centred(leans)
 
-    response, rater, residual = (np.full(len(known), share) for share in (0.55, 0.1, 0.35))
+    response, rater, residual = (np.full(len(known), share) for share in (0.55, overall or 0.1, 0.35))
     leans, doubt = np.zeros(len(cell_item)), np.zeros(len(known))
     for _ in range(ROUNDS):
         before = np.array([response, rater, residual])
@@ -76,8 +81,11 @@ def item_variances(design: Design) -> Variances:
         others = information * (1 - 1 / load.clip(1))
         doubt = ratio(total(cell_item, load / (others + prior)), reads) * (1 - 1 / raters.clip(1))
         sure = information / (information + prior)
-        rater_freedom = total(cell_item, sure) - ratio(total(cell_item, sure**2), total(cell_item, sure))
-        rater = update(total(cell_item, design.centred(leans) ** 2), rater_freedom)
+        shared = ratio(total(cell_item, sure * others / (others + prior)), total(cell_item, sure))
+        mean_of_leans = rater * ratio(total(cell_item, load**2), reads**2)
+        of_mean = mean_of_leans / (mean_of_leans + response / responses.clip(1) + residual / reads.clip(1))
+        rater_freedom = total(cell_item, sure) - np.maximum(shared, of_mean)
+        rater = update(total(cell_item, design.centred(leans) ** 2), rater_freedom, overall)
 
         between = np.bincount(kind, (sums - live * (incidence @ leans)) ** 2) / n**2
         within = squares + total(cell_item, leans * (load * leans - 2 * cell_sum)) - total(item, n * between)
@@ -90,4 +98,19 @@ def item_variances(design: Design) -> Variances:
             residual = update(within + total(item, n * (1 - kept) ** 2 * between), left)
         if np.abs([response, rater, residual] - before).max() < SETTLED:
             break
-    return Variances(response, rater, residual, known, leans, information)
+    evidence = np.array([total(item, count * kept**2), total(cell_item, sure**2), reads - responses]) * known
+    return Variances(response, rater, residual, known, evidence, leans, information)
+
+
+def smoothed(design: Design, found: Variances) -> Variances:
+    """For scoring: the items' variances drawn together, as far as their differences could be chance."""
+    items, scale = found.known.sum(), (design.unit / design.span) ** 2
+    if items < 2:
+        return found
+    variances = scale * [found.response, found.rater, found.residual]
+    error = 2 * variances**2 / (found.evidence + 1e-9)
+    average = partial(np.average, axis=1, weights=found.evidence[2], keepdims=True)
+    mean = average(variances)
+    differ = np.maximum(average((variances - mean) ** 2) * items / (items - 1) - average(error), ALIKE * mean**2)
+    response, rater, residual = (mean + (variances - mean) * differ / (differ + error)) / scale
+    return replace(found, response=response, rater=rater, residual=residual)
