@@ -93,7 +93,7 @@ class Quality:
         return whole - gain * (1 - 1 / self._surprise(gain, shared_information))
 
     def _surprise(self, gain: np.ndarray, shared_information: np.ndarray) -> np.ndarray:
-        """Per cell: how many times further the means move the leans than they would by chance, in squares; 1 or more."""
+        """Per cell: how many times further the means move the leans than chance would, in squares; 1 or more."""
         item, rater, variances = self.design.cell_item, self.design.cell_rater, self._steady
         prior = 1 / variances.rater[item]
         # A partner's lean is as much in doubt as the rater's own, which counts where raters have few reads.
