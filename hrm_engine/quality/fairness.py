@@ -54,7 +54,7 @@ def subgroup_gaps(ratings: Ratings) -> pd.DataFrame:
         group = _subgroups(ratings)[design.examinee]
         at = np.flatnonzero(((design.readers > 1) & design.live & (group >= 0))[design.response])
         response, cell, unit = design.response[at], design.cell[at], design.unit[design.read_item[at]]
-        score, readers = design.score[at] - quality.lean[cell] / unit, design.readers[response]
+        score, readers = design.score[at] - quality.variances.leans[cell], design.readers[response]
         others = (np.bincount(response, score)[response] - score) / (readers - 1)
         reads = _Reads(response, readers, group[response], score - others, others, unit)
         found = [_gaps(reads, _Rows(reads, design.cell_rater[cell], design.sitting[at]), least, 1)]

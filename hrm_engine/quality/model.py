@@ -71,26 +71,40 @@ class Quality:
         The second takes a rater's low mean for severity. That is right if work is dealt at random, so it counts for
         as much as the two differ by no more than chance, in the pool and for this rater.
         """
-        design, variances = self.design, self._steady
-        within = self._over(design.sitting, design.read_item, variances.residual, self.loadings.halo)
-        prior = self._over(design.cell_rater, design.cell_item, variances.rater, self.loadings.rater)
+        design, alone = self.design, self._steady.leans
+        mean = ratio(design.by_item(design.cell_item, alone), design.by_item(design.cell_item))
+        whole = self._fitted(self._information, np.r_[alone - mean[design.cell_item], mean], with_means=True)
+        shared_information = self._within(np.ones(len(design.item)))
+        gain = design.centred((whole - self._fitted(shared_information, whole, with_means=False))[: len(alone)])
+        return whole[: len(alone)] - gain * (1 - 1 / self._surprise(gain, shared_information))
 
-        def weighed(scores: np.ndarray, with_means: bool) -> np.ndarray:
+    def _fitted(self, information: np.ndarray, start: np.ndarray, with_means: bool) -> np.ndarray:
+        """The leans, followed by the items' means."""
+        design, variances, item, cells = self.design, self._steady, self.design.cell_item, len(information)
+        within, (noise, seen) = self._within_sittings, self._seen(information)
+        prior = self._over(design.cell_rater, item, variances.rater, self.loadings.rater)
+        of_means = design.by_item(item, information) + 1
+
+        def weighed(scores: np.ndarray) -> np.ndarray:
             mean = design.mean(scores)
             apart = within @ (scores - mean[design.response])
             together = (self._between @ mean) / design.readers if with_means else 0
-            return np.bincount(design.cell, apart) + (together - design.mean(apart)) @ design.incidence
+            pull = np.bincount(design.cell, apart) + (together - design.mean(apart)) @ design.incidence
+            return np.r_[pull, design.by_item(item, pull)]
 
-        def fitted(information: np.ndarray, start: np.ndarray, with_means: bool) -> np.ndarray:
-            def product(leans: np.ndarray) -> np.ndarray:
-                return weighed(leans[design.cell], with_means) + design.centred(prior @ design.centred(leans))
+        def product(both: np.ndarray) -> np.ndarray:
+            leans, means = np.split(both, [cells])
+            return weighed((leans + means[item])[design.cell]) + np.r_[prior @ leans, 0 * means]
 
-            return solve(product, weighed(design.score, with_means), information + prior.diagonal(), start)
+        def guess(pull: np.ndarray) -> np.ndarray:
+            return np.r_[noise * (pull[:cells] - seen @ (noise * pull[:cells])), pull[cells:] / of_means]
 
-        whole = fitted(self._information, variances.leans, with_means=True)
-        shared_information = self._within(np.ones(len(design.item)))
-        gain = design.centred(whole - fitted(shared_information, whole, with_means=False))
-        return whole - gain * (1 - 1 / self._surprise(gain, shared_information))
+        errors = np.r_[information + 1 / variances.rater[item], of_means] ** -0.5
+        return solve(product, weighed(design.score), start, errors, guess)
+
+    @cached_property
+    def _within_sittings(self) -> Precision:
+        return self._over(self.design.sitting, self.design.read_item, self._steady.residual, self.loadings.halo)
 
     def _surprise(self, gain: np.ndarray, shared_information: np.ndarray) -> np.ndarray:
         """Per cell: how many times further the means move the leans than chance would, in squares; 1 or more."""
@@ -101,6 +115,15 @@ class Quality:
         by_chance = 1 / (shared_information / (1 + partner) + prior) - 1 / (self._information + prior)
         seen, chance = np.bincount(rater, gain**2), np.bincount(rater, np.abs(by_chance) + 1e-9)
         return np.maximum(seen.sum() / (chance.sum() + 1e-9), ratio(seen, chance) / SURPRISING).clip(1)[rater]
+
+    def _seen(self, information: np.ndarray) -> tuple[np.ndarray, Precision]:
+        """Were each cell measured apart with this precision: the variance of that noise, and the precision of the
+        measures. The leans' posterior covariance is then noise - noise × precision × noise."""
+        item, noise = self.design.cell_item, 1 / (information + 1e-3)
+        variance, loading = self._steady.rater[item], self.loadings.rater[item]
+        return noise, Precision(
+            noise + variance * (1 - loading**2), self.design.cell_rater, loading * np.sqrt(variance)
+        )
 
     def _within(self, counted: np.ndarray) -> np.ndarray:
         """Per cell: the precision that gaps between the readers of the counted responses give its lean."""
@@ -132,9 +155,8 @@ class Quality:
     @cached_property
     def lean_error(self) -> np.ndarray:
         """Per response, in squared points: the doubt about its readers' mean lean, and about their set's place."""
-        design, linked, noise = self.design, self.design.linked, 1 / (self._information + 1e-6)
-        variance, loading = self._steady.rater[design.cell_item], self.loadings.rater[design.cell_item]
-        seen = Precision(noise + variance * (1 - loading**2), design.cell_rater, loading * np.sqrt(variance))
+        design, linked, (noise, seen) = self.design, self.design.linked, self._seen(self._information)
+        variance = self._steady.rater[design.cell_item]
         load = np.bincount(design.cell)
         share = ratio(np.bincount(linked, load)[linked], design.by_item(design.cell_item, load)[design.cell_item])
         unlinked = variance * (1 - share) * np.bincount(linked, self._standard**2)[linked]

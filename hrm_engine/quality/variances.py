@@ -11,8 +11,9 @@ from scipy.sparse.linalg import LinearOperator, cg
 
 from hrm_engine.quality.design import Design, ratio
 
+Linear = Callable[[np.ndarray], np.ndarray]
 LEAST = 1e-4  # of a variance, as a share of the scores'
-SETTLED = 2e-4  # the largest change in any such share that ends the rounds
+SETTLED = 2e-4  # the change in each such share, over the items, that ends the rounds
 ALIKE = 0.01  # items' variances are taken to differ by at least this squared share
 ROUNDS, STEPS = 100, 20
 MOST_BORROWED = 20  # degrees of freedom that an item takes from the others: a quarter for each of them, up to this
@@ -31,13 +32,14 @@ class Variances:
     information: np.ndarray  # per cell: the precision that the reads give its lean
 
 
-def solve(
-    product: Callable[[np.ndarray], np.ndarray], target: np.ndarray, diagonal: np.ndarray, start: np.ndarray
-) -> np.ndarray:
-    """The leans, by conjugate gradients, to about a hundredth of their standard errors."""
-    scale, size = diagonal**-0.5, len(target)
-    system = LinearOperator((size, size), lambda scaled: scale * product(scale * scaled), dtype=float)
-    return scale * cg(system, scale * target, start / scale, rtol=0, atol=3e-3 * size**0.5, maxiter=500)[0]
+def solve(product: Linear, target: np.ndarray, start: np.ndarray, errors: np.ndarray, guess: Linear) -> np.ndarray:
+    """The leans, by conjugate gradients, to within a hundredth of their standard `errors`. `guess` roughly undoes
+    `product`."""
+    shape = len(target), len(target)
+    system = LinearOperator(shape, lambda scaled: errors * product(errors * scaled), dtype=float)
+    rough = LinearOperator(shape, lambda scaled: guess(scaled / errors) / errors, dtype=float)
+    tolerance = 3e-3 * len(target) ** 0.5
+    return errors * cg(system, errors * target, start / errors, rtol=0, atol=tolerance, maxiter=500, M=rough)[0]
 
 
 def item_variances(design: Design) -> Variances:
@@ -77,7 +79,8 @@ def item_variances(design: Design) -> Variances:
         # A read tells of its rater as far as the other readers, whose own leans are in `doubt`, pin the response.
         information = by_kind @ (1 / (residual[item] + 1 / (1 / response[item] + (n - 1) / (residual + doubt)[item])))
         equations = partial(product, weight, noise, prior)
-        leans = solve(equations, (cell_sum - (weight * sums) @ incidence) / noise, information + prior, leans)
+        target, error = (cell_sum - (weight * sums) @ incidence) / noise, (information + prior) ** -0.5
+        leans = solve(equations, target, leans, error, partial(np.multiply, error**2))
         others = information * (1 - 1 / load.clip(1))
         doubt = ratio(total(cell_item, load / (others + prior)), reads) * (1 - 1 / raters.clip(1))
         sure = information / (information + prior)
@@ -96,7 +99,7 @@ def item_variances(design: Design) -> Variances:
             response = update(total(item, kept**2 * between), freedom)
             left = (reads - 1 - freedom - rater_freedom).clip(0)
             residual = update(within + total(item, n * (1 - kept) ** 2 * between), left)
-        if np.abs([response, rater, residual] - before).max() < SETTLED:
+        if np.sqrt((([response, rater, residual] - before) ** 2).mean(axis=1)).max() < SETTLED:
             break
     evidence = np.array([total(item, count * kept**2), total(cell_item, sure**2), reads - responses]) * known
     return Variances(response, rater, residual, known, evidence, leans, information)

@@ -1,0 +1,55 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from hrm_engine.quality.fairness import bias_flags, biased_raters, subgroup_gaps
+
+
+def named(ratings):
+    return biased_raters(subgroup_gaps(ratings))[["rater", "item", "subgroup"]].to_numpy().tolist()
+
+
+@pytest.mark.parametrize("raters", [3, 10])
+def test_the_biased_rater_is_named_and_their_partners_are_not(marked, read, raters):
+    ratings = read(marked(examinees=2500, raters=raters, items=2, bias=-0.4))
+    assert named(ratings) == [["0", "", "B"]]
+    flags = bias_flags(ratings)
+    assert list(flags["item"]) == ["t0", "t1"] and flags["points"][0] == pytest.approx(0.4, abs=0.12)
+    assert flags["seen"][0].startswith("Scored the group 'B' 0.") and "lower" in flags["seen"][0]
+
+
+@pytest.mark.parametrize("rater", [{}, {"slope": 0.4}, {"caseload": -1.0}])
+def test_a_real_difference_between_groups_is_not_bias(marked, read, rater):
+    assert not named(read(marked(examinees=6000, **rater)))
+
+
+def test_a_caseload_whose_groups_differ_more_than_the_pools_is_not_bias(marked, read):
+    table = marked(examinees=4000)
+    theirs = table["examinee"].isin(table.loc[table["rater"] == "0", "examinee"]) & (table["group"] == "B")
+    assert not named(read(table.assign(score=table["score"] - theirs)))
+
+
+def test_a_bias_on_one_trait_is_named_on_that_trait(marked, read):
+    table = marked(examinees=1500, items=8)
+    lower = (table["rater"] == "0") & (table["group"] == "B") & (table["item"] == "t3") & (table.index % 2 == 0)
+    ratings = read(table.assign(score=table["score"] - lower))
+    assert named(ratings) == [["0", "t3", "B"]] and list(bias_flags(ratings)["item"]) == ["t3"]
+
+
+def test_of_a_fixed_pair_neither_is_blamed(marked, read):
+    rows = subgroup_gaps(read(marked(raters=2, bias=-0.6)))
+    assert len(rows) == 4 and rows["probability"].isna().all() and not rows["biased"].any()
+
+
+def test_a_group_must_reach_the_smallest_size(marked, read):
+    table = marked(examinees=160, bias=-2)
+    assert subgroup_gaps(read(table)).empty and named(read(table, smallest_group=8)) == [["0", "", "B"]]
+    assert bias_flags(read(table.drop(columns="group"))).empty
+
+
+@pytest.mark.slow
+def test_shuffled_groups_on_real_scores_name_nobody(real, read):
+    table = real("wind_writing")
+    groups = table.groupby("examinee")["group"].first()
+    shuffles = [pd.Series(np.random.default_rng(seed).permutation(groups), groups.index) for seed in range(5)]
+    assert sum(len(named(read(table.assign(group=table["examinee"].map(one))))) for one in shuffles) <= 2
