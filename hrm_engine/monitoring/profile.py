@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import bdtrc
+from scipy.special import bdtr, bdtrc
 
 from hrm_engine.classical.pairs import one_hot
 from hrm_engine.classical.reads import ItemReads, each_item
@@ -60,22 +60,23 @@ def boundary_table(review: Review, rater: str | None = None) -> pd.DataFrame:
     tables = [_crossings(reads, own) for reads, own in _items(review, rater)]
     table = pd.concat(tables).merge(criteria[[*_KEYS, "boundary", "below", "above"]])
     table = table[(table["n"] >= FEWEST) & table["usual"].notna() & (rater is None or table["rater"] == rater)]
-    excess, up = table["rate"] - table["usual"], table["upward"]
-    luck = bdtrc((table["rate"] * table["n"]).round() - 1, table["n"], table["usual"].clip(0.02))
+    excess, crossed = table["rate"] - table["usual"], (table["rate"] * table["n"]).round()
+    usual, generous = table["usual"].clip(0.02, 0.98), table["upward"] == (excess > 0)
+    luck = np.where(excess > 0, bdtrc(crossed - 1, table["n"], usual), bdtr(crossed, table["n"], usual))
+    leaning = np.where(generous, table["below"], table["above"])
     imprecise = review.flags.loc[review.flags["effect"] == "low_precision", _KEYS]
     verdicts = {
-        "ok": excess <= WORTH_SAYING,
-        "blurred": pd.MultiIndex.from_frame(table[_KEYS]).isin(pd.MultiIndex.from_frame(imprecise)),
-        "unclear": luck > LUCK,
-        "lenient": up & table["below"],
-        "severe": ~up & table["above"],
+        "ok": (excess.abs() <= WORTH_SAYING) | ((excess < 0) & ~leaning),  # to cross less often can be precision
+        "blurred": (excess > 0) & pd.MultiIndex.from_frame(table[_KEYS]).isin(pd.MultiIndex.from_frame(imprecise)),
+        "unclear": (luck > LUCK) | ~leaning,
+        "lenient": generous,
     }
     scales = review.fit.ratings.scales
     names = {item: [" | ".join(pair) for pair in pairwise(scale.labels)] for item, scale in scales.items()}
     rows = list(table.itertuples())
     table = table.assign(
         boundary=pd.array([names[row.item][row.boundary - 1] for row in rows], "str"),
-        verdict=np.select(list(verdicts.values()), list(verdicts), "unclear"),
+        verdict=np.select(list(verdicts.values()), list(verdicts), "severe"),
         text=pd.array([_sentence(scales[row.item].labels, row) for row in rows], "str"),
     )
     return table[[*_KEYS, "boundary", "verdict", "n", "rate", "usual", "text"]].reset_index(drop=True)
@@ -93,7 +94,7 @@ def _crossings(reads: ItemReads, raters: pd.DataFrame) -> pd.DataFrame:
     group = one_hot(raters["group"].to_numpy(), raters["group"].max() + 1)
     colleagues = (group @ (group.T @ people.reshape(len(raters), -1))).reshape(own.shape) - people
     (n, rate), (_, usual) = _crossed(own), _crossed(colleagues)
-    standing_out = np.nan_to_num((rate - usual) * np.sqrt(n), nan=-np.inf)
+    standing_out = np.nan_to_num(np.abs(rate - usual) * np.sqrt(n))
     upward = np.where((n >= FEWEST).all(axis=0), standing_out[0] >= standing_out[1], n[0] >= n[1])
     columns = {
         "item": reads.item,
@@ -113,11 +114,10 @@ def _crossed(pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _sentence(labels: tuple[str, ...], row: Any) -> str:
-    theirs, others = (row.boundary, row.boundary - 1) if row.upward else (row.boundary - 1, row.boundary)
-    further = "" if theirs in (0, len(labels) - 1) else " or more" if row.upward else " or less"
+    way, others = ("higher", row.boundary - 1) if row.upward else ("lower", row.boundary)
     return (
-        f"Gave a {labels[theirs]}{further} to {row.rate * row.n:,.0f} of the {row.n:,} responses that others put at "
-        f"{labels[others]}: {row.rate:.0%}, where {row.usual:.0%} is usual."
+        f"Went {way} on {row.rate * row.n:,.0f} of the {row.n:,} responses that others put at {labels[others]}: "
+        f"{row.rate:.0%}, where {row.usual:.0%} is usual."
     )
 
 

@@ -32,7 +32,7 @@ def test_a_boundarys_shares_are_counted_from_the_scores(room):
     own = ROOM[ROOM["rater"] == "R2"].set_index("examinee")["score"][others.round() == 3]
     row = profile.boundary_table(room, "R2").set_index("boundary").loc["3 | 4"]
     assert (row["verdict"], row["n"], row["rate"]) == ("lenient", len(own), (own >= 4).mean())
-    assert f"Gave a 4 or more to {(own >= 4).sum()} of the {len(own)} responses that others put at 3" in row["text"]
+    assert f"Went higher on {(own >= 4).sum()} of the {len(own)} responses that others put at 3" in row["text"]
 
 
 def test_the_papers_show_the_flags_trait_direction_and_boundary(review_of):

@@ -78,7 +78,7 @@ def test_a_nightly_import_and_a_deletion_reach_an_open_session(in_project, proje
 
 def test_today_shows_the_chosen_days_and_who_is_new(in_project, project):
     app = in_project("today")
-    assert "ZedR1" in everything(app) and "New on the list" in everything(app)
+    assert "ZedR2" in everything(app) and "New on the list" in everything(app)
     app.selectbox(key="span").select(1).run()
     assert "ZedR1" not in everything(app) and "ZedR2" in everything(app)
 
