@@ -76,7 +76,7 @@ def leavers(changes: pd.DataFrame, people: pd.DataFrame, filtered: bool) -> None
         rows = changes[(changes["change"] == change) & (changes["rater"].isin(people["rater"]) | (not filtered))]
         was = dict(zip(rows["rater"], rows["was"], strict=True))
         names = [
-            f"{plain(name)} ({', '.join(HEADLINES[effect].lower() for effect in was[name])})"
+            f"{plain(briefing.named(name))} ({', '.join(HEADLINES[effect].lower() for effect in was[name])})"
             for name in natural_order(was)[:_LEAVERS_NAMED]
         ]
         if names:

@@ -81,8 +81,13 @@ def on_items(concern: Any) -> str:
 
 
 def points(concern: Any) -> tuple[str, str]:
-    """A concern's size, and what kind of size it is: a drift's is the change, and no average."""
-    return f"{concern.points:.2f} points", "of change" if concern.effect == "drift" else "on average"
+    """A concern's size, and what kind of size it is. A drift's is how far off the rater is now, and no average."""
+    kind = "on average"
+    if concern.effect == "drift":
+        kind = (
+            "of added error" if not concern.direction else "off before" if concern.state == "recovered" else "off now"
+        )
+    return f"{concern.points:.2f} points", kind
 
 
 def size(concern: Any) -> str:
