@@ -6,7 +6,7 @@ import plotly.graph_objects as go
 
 from dashboard.charts import marks, theme
 from dashboard.charts.agreement import MOST_NAMED
-from dashboard.text import chart_labels
+from dashboard.text import chart_labels, natural_order
 
 BINS = 40
 
@@ -39,7 +39,9 @@ def wright_map(rows: pd.DataFrame) -> go.Figure:
     names = (
         {"tickvals": np.arange(len(raters)), "ticktext": chart_labels(raters["name"])} if named else {"tickvals": []}
     )
-    split = 0.86 - min(0.03 * steps["name"].nunique(), 0.26)
+    items = chart_labels(natural_order(steps["name"]))
+    across = {"categoryarray": items, "range": [-0.5, len(items) - 0.3], "autotickangles": [0, -60]}
+    split = 0.86 - min(0.03 * len(items), 0.26)
     return theme.figure(
         traces,
         showlegend=False,
@@ -49,5 +51,5 @@ def wright_map(rows: pd.DataFrame) -> go.Figure:
         xaxis={"domain": [0, 0.18], "title": "Examinees", "showgrid": False, "nticks": 3},
         xaxis2={"domain": [0.21, split - 0.03], "title": "Raters, most severe first", "autotickangles": [0, -60]}
         | names,
-        xaxis3={"domain": [split, 1], "title": "Item steps", "type": "category", "autotickangles": [0, -60]},
+        xaxis3={"domain": [split, 1], "title": "Item steps", "type": "category"} | across,
     )

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from dashboard.charts.agreement import subgroup_chart
-from dashboard.reports.exhibits import GROUP, ITEM, MEASURES, RATER, Column, Exhibit, measures
+from dashboard.reports.exhibits import GROUP, ITEM, MEASURES, RATER, Column, Exhibit, measures, with_ends
 from dashboard.text import counted
 from hrm_engine import Ratings, Settings
 
@@ -29,7 +29,10 @@ def item_exhibit(ratings: Ratings, items: pd.DataFrame, against: str) -> Exhibit
     text = "Each response counts once, however many people read it."
     if any(scale.marks for scale in ratings.scales.values()):
         text += " Agreement is on the marks as given, not on their bands."
-    return Exhibit("item_agreement", title, text, items, {"item": ITEM, "n": _RESPONSES} | measures(*known))
+    columns = {"item": ITEM, "n": _RESPONSES}
+    for name, column in measures(*known).items():
+        columns |= with_ends(name, column) if name == "qwk" else {name: column}
+    return Exhibit("item_agreement", title, text, items, columns)
 
 
 def rater_exhibit(raters: pd.DataFrame) -> Exhibit:

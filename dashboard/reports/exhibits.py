@@ -49,6 +49,11 @@ def measures(*names: str) -> dict[str, Column]:
     return {name: MEASURES[name] for name in names}
 
 
+def with_ends(name: str, column: Column) -> dict[str, Column]:
+    """A column, and the two ends of its interval."""
+    return {name: column, f"{name}_low": Column("95% from", column.form), f"{name}_high": Column("to", column.form)}
+
+
 def with_interval(row: pd.Series, column: str, form: str) -> str:
     """'0.84 (0.81 to 0.86)', from a column and its `_low` and `_high`; a dash for what is undefined."""
     value, low, high = (row.get(f"{column}{end}") for end in ("", "_low", "_high"))

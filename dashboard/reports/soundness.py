@@ -4,17 +4,13 @@ import pandas as pd
 
 from dashboard.charts.scores import gap_chart, variance_chart
 from dashboard.reports import scores
-from dashboard.reports.exhibits import ITEM, RATER, Column, Exhibit
+from dashboard.reports.exhibits import ITEM, RATER, Column, Exhibit, with_ends
 from hrm_engine.quality.fairness import ALL_ITEMS
 from hrm_engine.quality.totals import Totals
 
 CHARTED = 30  # rows; of more items, the chart shows the least reliable
 NO_GROUPS = "This needs raters with ids, and a column with each examinee's group, such as first language."
 _GAP = "How much higher, in points and beside colleagues, the rater scores this group than their other examinees."
-
-
-def _with_ends(name: str, column: Column) -> dict[str, Column]:
-    return {name: column, f"{name}_low": Column("95% from", column.form), f"{name}_high": Column("to", column.form)}
 
 
 def _without_a_lone_total(table: pd.DataFrame) -> pd.DataFrame:
@@ -25,17 +21,17 @@ def _without_a_lone_total(table: pd.DataFrame) -> pd.DataFrame:
 def reliability_exhibit(table: pd.DataFrame) -> Exhibit:
     """`table` is `reliability`, here and below."""
     columns = {"item": ITEM, "responses": Column("Responses", ",d"), "reads": Column("Reads each", ".1f")}
-    columns |= _with_ends("reported", Column("Reliability", ".2f", "Of the mean of the reads that each response had."))
+    columns |= with_ends("reported", Column("Reliability", ".2f", "Of the mean of the reads that each response had."))
     columns["sem"] = Column("Standard error", ".2f", "Of the reported score, in points.")
     one_read = Column("With one read", ".2f", "The reliability of one read by a rater drawn from the pool.")
-    columns |= _with_ends("one_read", one_read) | {"sem_one_read": Column("Its standard error", ".2f")}
+    columns |= with_ends("one_read", one_read) | {"sem_one_read": Column("Its standard error", ".2f")}
     return Exhibit("reliability", "Reliability by item", scores.RELIABILITY, _without_a_lone_total(table), columns)
 
 
 def variance_exhibit(table: pd.DataFrame) -> Exhibit:
     known, columns = _without_a_lone_total(table).dropna(subset="one_read"), {"item": ITEM}
     for name, label in {"var_response": "The work", "var_rater": "Raters' leans", "var_residual": "The rest"}.items():
-        columns |= _with_ends(name, Column(label, ".3f"))
+        columns |= with_ends(name, Column(label, ".3f"))
     text = (
         "The variance components of one read, in squared points. Training and adjusted scores can remove leans. The "
         "rest takes clearer rubrics or more reads."
@@ -58,7 +54,7 @@ def cut_exhibit(at_cuts: pd.DataFrame, totals: Totals) -> Exhibit:
 
 def biased_exhibit(biased: pd.DataFrame) -> Exhibit:
     """`biased` is `biased_raters`."""
-    columns = {"rater": RATER, "subgroup": Column("Group")} | _with_ends("gap", Column("Gap", "+.2f", _GAP))
+    columns = {"rater": RATER, "subgroup": Column("Group")} | with_ends("gap", Column("Gap", "+.2f", _GAP))
     columns["n"] = Column("In the group", ",d", "Examinees whom a colleague also scored.")
     columns |= {"n_rest": Column("Others", ",d"), "probability": Column("How sure", ".0%")}
     columns |= {"on": Column("On")} if (biased["item"] != ALL_ITEMS).any() else {}

@@ -9,7 +9,7 @@ from plotly.offline import get_plotlyjs
 
 import hrm_engine
 from dashboard.charts import theme
-from dashboard.reports import agreement, facets, figures, model_text, planning, scores, soundness
+from dashboard.reports import agreement, briefing, facets, figures, model_text, planning, scores, soundness
 from dashboard.reports.exhibits import GROUP, ITEM, RATER, Column, Exhibit, with_interval
 from dashboard.reports.methods import REFERENCE, methods
 from dashboard.reports.privacy import in_alias_order
@@ -94,14 +94,12 @@ def _summary(review: Review) -> Parts:
         f"{counted(len(ratings.scales), 'item')}."
         + "".join(f" Left out, {row.reason}: {row.ratings:,}." for row in found.left_out.itertuples())
     )
-    yield f"{too_unreliable(ratings)} {scores.reliable(hrm_engine.reliability(ratings))}".strip()
+    table, warnings = hrm_engine.reliability(ratings), briefing.split_findings(review.findings)[0]
+    yield from dict.fromkeys(filter(None, [*warnings, too_unreliable(ratings)]))
+    reads = table["reads"].iloc[:-1].mean()
+    yield f"A response had {reads:.1f} reads on average. " * bool(reads > 0) + scores.reliable(table)
     if not ratings.anonymous:
-        yield (
-            f"Of the raters, {counts.act:,} call for action, {counts.watch:,} have a smaller or less unusual effect, "
-            f"{counts.ok:,} have none, and on {counts.too_few:,} there is too little evidence."
-        )
-    for items, text in said_once(review.findings):
-        yield f"{items}: {text}" if items and len(ratings.scales) > 1 else text
+        yield briefing.summary(counts)
 
 
 def _design(review: Review) -> Parts:
@@ -122,6 +120,9 @@ def _design(review: Review) -> Parts:
         yield Exhibit(
             "scores", "Share of each score", "", alike.add_prefix("score ").reset_index(names="item"), columns
         )
+    for findings in briefing.split_findings(review.findings)[1:]:
+        for items, text in said_once(findings):
+            yield f"{items}: {text}" if items and len(ratings.scales) > 1 else text
 
 
 def _agreement(review: Review) -> Parts:
@@ -159,7 +160,8 @@ def _fairness(review: Review) -> Parts:
     yield f"{scores.fair(gaps, ratings)} {scores.FAIRNESS}"
     if len(biased := biased_raters(gaps)):
         yield soundness.biased_exhibit(biased)
-    for _, rows in islice(gaps[gaps["item"] == ALL_ITEMS].groupby("subgroup"), MOST_GROUPS):
+    charted = MOST_GROUPS if len(ratings.labels("group")) > 2 else 1  # of two groups, each is the other's mirror image
+    for _, rows in islice(gaps[gaps["item"] == ALL_ITEMS].groupby("subgroup"), charted):
         yield soundness.gap_exhibit(rows)
 
 
@@ -177,6 +179,9 @@ def _engines(review: Review) -> Parts:
 def _raters(review: Review) -> Parts:
     rows = figures.rater_rows(review, review.fit.patz)
     items, pair = list(rows["item"].unique()), figures.best_pair(rows)
+    if len(listed := review.people[review.people["priority"].isin(["act", "watch"])]):
+        yield _flagged(listed)
+    yield "The figures are numbered as in DeCarlo, Kim and Johnson (2011)."
     if len(items) > MOST_ITEMS:
         yield f"The figures show the first {MOST_ITEMS} of {len(items):,} items. The dashboard draws the others."
     items = items[:MOST_ITEMS]
@@ -190,6 +195,15 @@ def _raters(review: Review) -> Parts:
         yield Exhibit(f"figure{paper.number}", f"Figure {paper.number}. {paper.title}", paper.text, figure=paper.figure)
     if rows["leniency"].notna().any():
         yield _estimates(rows)
+
+
+def _flagged(people: pd.DataFrame) -> Exhibit:
+    columns = {"rater": RATER, "priority": Column("Priority"), "effect": Column("Leading effect")}
+    columns |= {"points": Column("Points", ".2f"), "probability": Column("How sure", ".0%"), "items": Column("Items")}
+    words = {"priority": people["priority"].map(briefing.PRIORITY_NAMES), "effect": people["effect"].map(EFFECT_NAMES)}
+    meanings = (f"{briefing.PRIORITY_NAMES[one]}: {briefing.PRIORITY_MEANINGS[one]}" for one in ("act", "watch"))
+    text = " ".join([*meanings, briefing.CAUTION])
+    return Exhibit("people", "Flagged raters", text, people.assign(**words), columns, ranked=True)
 
 
 def _estimates(rows: pd.DataFrame) -> Exhibit:
