@@ -1,6 +1,6 @@
 """Does the plan settle more undecided people than random second reads, and is the outlook's chance of a catch true?
 
-Usage: python benchmarks/planning.py [plan | outlook] [SEEDS]
+Usage: python benchmarks/planning.py [plan | outlook] [FIRST_SEED LAST_SEED]. Seeds below 100 are for development.
 
 Every rater scores every response of a simulated pool, or of wind_writing where ../shared has it. A trial keeps only
 the reads that its design would have had, so that each way of spending second reads is tried on the same work.
@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from markdown_table import show
 
 import hrm_engine
 from hrm_engine.psychometrics.outlook import second_read_outlook
@@ -19,10 +20,10 @@ from hrm_engine.psychometrics.planning import plan_reads
 from hrm_engine.simulate import Design, Effect, even_item, realistic, simulate
 
 WIND = Path(__file__).resolve().parents[2] / "shared/data/long/wind_writing.csv"
-RATERS, PERIODS, SIZE = 24, 10, 0.5
+RATERS, PERIODS, SIZE = 30, 10, 0.5
 POOLS = {
-    "one item": Design(3000, (even_item("essay", 5),), RATERS, reads=RATERS),
-    "three traits, like real work": realistic(2000, RATERS, 3, reads=RATERS),
+    "one item": Design(1200, (even_item("essay", 5),), RATERS, reads=RATERS),
+    "three traits, like real work": realistic(1200, RATERS, 3, reads=RATERS),
 }
 
 
@@ -65,11 +66,11 @@ def undecided(review: hrm_engine.Review) -> set[str]:
     return set(review.people.query("priority == 'too_few'")["rater"])
 
 
-def plan_trial(pool: Crossed, seed: int, budget: float = 0.1) -> dict[str, int]:
-    """Workloads are uneven, 20% of the responses have been read twice, and the budget is a share of them more."""
+def plan_trial(pool: Crossed, seed: int, each: int) -> dict[str, int]:
+    """Workloads are uneven, a fifth of the responses have been read twice, and the budget is `each` per rater."""
     rng = np.random.default_rng(seed)
     load = rng.lognormal(0, 0.8, pool.raters)
-    first, reads = rng.choice(pool.raters, pool.examinees, p=load / load.sum()), round(budget * pool.examinees)
+    first, reads = rng.choice(pool.raters, pool.examinees, p=load / load.sum()), each * pool.raters
     second = at_random(first, np.full(pool.examinees, -1), pool.examinees // 5, load, rng)
     before = pool.review(first, second)
     ways = {
@@ -108,27 +109,29 @@ def outlook_trial(design: Design, seed: int, share: float, examinees: int) -> di
     }
 
 
-def plan_table(seeds: int) -> pd.DataFrame:
+def plan_table(seeds: range) -> pd.DataFrame:
+    pools = {name: [Crossed(simulate(design, seed).ratings) for seed in seeds] for name, design in POOLS.items()}
+    pools |= {"wind_writing": [Crossed(pd.read_csv(WIND))] * len(seeds)} if WIND.exists() else {}
     trials = {
-        name: [plan_trial(Crossed(simulate(design, seed).ratings), seed) for seed in range(seeds)]
-        for name, design in POOLS.items()
+        (name, each): pd.DataFrame([plan_trial(pool, seed, each) for pool, seed in zip(own, seeds, strict=True)]).sum()
+        for name, own in pools.items()
+        for each in (2, 5)
     }
-    if WIND.exists():
-        trials["wind_writing"] = [plan_trial(Crossed(pd.read_csv(WIND)), seed, 0.4) for seed in range(seeds)]
-    table = pd.DataFrame({name: pd.DataFrame(rows).sum() for name, rows in trials.items()}).T
+    table = pd.DataFrame(trials).T.rename_axis(["pool", "budget per rater"])
     return table.assign(**{"ratio to the better": table["planned"] / table.filter(like="random").max(axis=1)})
 
 
-def outlook_table(seeds: int) -> pd.DataFrame:
+def outlook_table(seeds: range) -> pd.DataFrame:
     rows = {
-        (name, share): pd.DataFrame([outlook_trial(design, seed, share, 1500) for seed in range(seeds)]).mean()
+        (name, share): pd.DataFrame([outlook_trial(design, seed, share, 1500) for seed in seeds]).mean()
         for name, design in POOLS.items()
         for share in (0.1, 0.25, 0.5, 1.0)
     }
-    return pd.DataFrame(rows).T
+    return pd.DataFrame(rows).T.rename_axis(["pool", "read twice"])
 
 
 if __name__ == "__main__":
     tables = {"plan": plan_table, "outlook": outlook_table}
+    first, last = map(int, sys.argv[2:] or (100, 110))
     for name in sys.argv[1:2] or tables:
-        print(tables[name](int(sys.argv[2]) if sys.argv[2:] else 10).round(2).to_string(), end="\n\n")
+        show(name, tables[name](range(first, last)), digits=2)

@@ -20,10 +20,11 @@ from hrm_engine.classical import engines
 from hrm_engine.classical.tables import design_table, references, score_distribution
 from hrm_engine.model.fitting import no_progress
 from hrm_engine.model.stages import Progress
+from hrm_engine.monitoring.advice import EFFECT_NAMES
 from hrm_engine.monitoring.today import said_once, today
 from hrm_engine.psychometrics.outlook import USUAL_SIZE, second_read_outlook
 from hrm_engine.quality.fairness import ALL_ITEMS, biased_raters, subgroup_gaps
-from hrm_engine.quality.reliability import cut_accuracy, too_unreliable
+from hrm_engine.quality.reliability import cut_accuracy
 from hrm_engine.quality.responses import Responses
 from hrm_engine.quality.totals import Totals
 from hrm_engine.ratings.receipt import receipt
@@ -94,8 +95,8 @@ def _summary(review: Review) -> Parts:
         f"{counted(len(ratings.scales), 'item')}."
         + "".join(f" Left out, {row.reason}: {row.ratings:,}." for row in found.left_out.itertuples())
     )
-    table, warnings = hrm_engine.reliability(ratings), briefing.split_findings(review.findings)[0]
-    yield from dict.fromkeys(filter(None, [*warnings, too_unreliable(ratings)]))
+    yield from briefing.split_findings(review.findings)[0]
+    table = hrm_engine.reliability(ratings)
     reads = table["reads"].iloc[:-1].mean()
     yield f"A response had {reads:.1f} reads on average. " * bool(reads > 0) + scores.reliable(table)
     if not ratings.anonymous:

@@ -13,14 +13,13 @@ from scipy.sparse.csgraph import connected_components
 
 from hrm_engine.errors import InputError
 from hrm_engine.monitoring.review import Review
-from hrm_engine.monitoring.standing import standing
 from hrm_engine.quality.design import Design, opens
 from hrm_engine.quality.model import quality_of
 
 REASONS = LINK, SETTLE, MIX, SPREAD = ("link groups", "settle a verdict", "break up a pair", "keep watch")
 LINKING_READS = 30  # puts the gap between two groups, or a pair's to the pool, within about a quarter of a point
 PARTNERS = 4  # among whom a person's reads are shared, so that no verdict rests on one colleague
-SMALLEST_BATCH = 5  # fewer reads than this are not worth arranging
+SMALLEST_BATCH = 3  # fewer reads than this are not worth arranging
 FIXED = 0.8  # a person with this share of their second reads with one colleague is in a fixed pair
 CHOICES = 8  # colleagues looked at for each batch
 USUAL_READS = 10  # per person, where no budget is given
@@ -85,23 +84,27 @@ def tasks(design: Design, items: int) -> np.ndarray:
 
 def _seats(review: Review, design: Design, task: np.ndarray) -> tuple[pd.DataFrame, Counter[tuple[int, int]]]:
     """A row per task and person, busiest first, and how many responses each two such seats have both read."""
-    ratings, people = review.fit.ratings, review.people.set_index("rater")
-    cells = standing(review).query("not engine")
-    priority = cells["rater"].map(people["priority"])
-    cells = cells.assign(
-        task=task[ratings.labels("item").get_indexer(cells["item"])],
-        rater=ratings.labels("rater").get_indexer(cells["rater"]),
-        need=cells["more"].where(priority == "too_few"),
-        sound=priority != "act",
+    ratings, cells = review.fit.ratings, review.raters.query("not engine")
+    people = review.people.set_index("rater").loc[cells["rater"]].set_axis(cells.index)
+    rater, least = ratings.labels("rater").get_indexer(cells["rater"]), review.settings.least_shared
+    compared = review.pool.compared[rater]
+    cells = cells.assign(task=task[ratings.labels("item").get_indexer(cells["item"])], rater=rater).assign(
+        more=people["more"].fillna(0),
+        # Most of those who can be settled at all are settled by the first reads that could do it.
+        soonest=np.where(compared < least, least - compared, compared // 2) * people["more"].notna(),
+        sound=people["priority"] != "act",
     )
-    summaries = dict.fromkeys(["n", "shared", "compared", "need"], "max") | {"sound": "all"}
+    summaries = dict.fromkeys(["n", "shared", "more", "soonest"], "max") | {"sound": "all"}
     seats = cells.groupby(["task", "rater"]).agg(summaries)
-    seats = seats[seats.groupby("task")["n"].transform("size") > 1].fillna({"need": 0})
+    # A verdict is about the person, so their tasks share the reads that it needs.
+    tasks_each = seats.groupby("rater")["n"].transform("size")
+    seats[["more", "soonest"]] = np.ceil(seats[["more", "soonest"]].div(tasks_each, axis=0)).astype(int)
+    seats = seats[seats.groupby("task")["n"].transform("size") > 1]
     seats = seats.sort_values("n", ascending=False, kind="stable")
 
     # Each reader of a response is joined to the next: that links the same people as all their pairs would.
-    seat = seats.index.get_indexer(pd.MultiIndex.from_arrays([task[design.cell_item], design.cell_rater]))[design.cell]
-    again = np.flatnonzero(~opens(design.response))
+    of_cell = seats.index.get_indexer(pd.MultiIndex.from_arrays([task[design.cell_item], design.cell_rater]))
+    seat, again = of_cell[design.cell], np.flatnonzero(~opens(design.response))
     ends = np.sort([seat[again - 1], seat[again]], axis=0)
     links = sparse.coo_array((np.ones(len(again), bool), tuple(ends)), shape=(len(seats), len(seats)))
     pairs = pd.DataFrame({"one": ends[0], "other": ends[1], "examinee": design.examinee[design.response[again]]})
@@ -109,7 +112,8 @@ def _seats(review: Review, design: Design, task: np.ndarray) -> tuple[pd.DataFra
     met = pairs.drop_duplicates().groupby(["one", "other"]).size()
     closest = pd.concat([met.droplevel(0), met.droplevel(1)]).groupby(level=0).max()
     seats = seats.reset_index().assign(group=connected_components(links, directed=False)[1] if len(seats) else 0)
-    seats["fixed"] = closest.reindex(seats.index, fill_value=0) >= FIXED * seats["compared"].clip(lower=SMALLEST_BATCH)
+    compared = pd.Series((design.live & (design.readers > 1)).astype(float) @ design.incidence).groupby(of_cell).max()
+    seats["fixed"] = closest.reindex(seats.index) >= FIXED * compared.reindex(seats.index).clip(lower=least)
     seats["fixed"] &= seats.groupby("task")["n"].transform("size") > 2
     return seats, Counter(met.to_dict())
 
@@ -127,19 +131,21 @@ class _Plan:
     def __post_init__(self) -> None:
         seats = self.seats
         self.task, self.got = seats["task"].to_numpy(), np.zeros(len(seats), int)
+        # Two people who score little cannot read much of each other's work.
+        self.spare = np.maximum(seats["n"] - seats["shared"], seats["n"] // 2).to_numpy().copy()
         group, size = seats["group"].to_numpy(), seats.groupby("group")["n"].transform("size")
         self.linked = group == group[size.groupby(self.task).transform("idxmax").to_numpy(int)]
         best = seats[self.linked].sort_values(["sound", "shared"], ascending=False, kind="stable")
         self.anchors = {task: deque(own.index[: max(len(own) // 2, 2)]) for task, own in best.groupby("task")}
-        self.apart = seats[~self.linked & (size > 1)].sort_values("need", ascending=False, kind="stable")
+        self.apart = seats[~self.linked & (size > 1)].sort_values("more", ascending=False, kind="stable")
 
     def spend(self) -> None:
         for _, members in self.apart.groupby("group", sort=False):
             self._link(members.index[: PARTNERS - 1])
-        need = self.seats["need"].to_numpy(int)
-        self._meet(need - self.got, SETTLE)
+        need = self.seats["more"].to_numpy()
+        self._meet(self.seats["soonest"].to_numpy() - self.got, SETTLE)
         self._meet(LINKING_READS * self.seats["fixed"].to_numpy() - self.got, MIX)
-        self._meet(need, SETTLE)  # the first round settles most, not all
+        self._meet(need - self.got, SETTLE)
         while self.left and len(need):
             fewest = np.argsort(self.seats["shared"].to_numpy() + self.got, kind="stable")
             wanted = np.zeros_like(need)
@@ -171,11 +177,13 @@ class _Plan:
                 self._pair(seat, self._anchor(seat), batch, reason)
                 self._join([seat])
             while self.left and self.got[seat] < goal[seat]:
-                short = (other for other in queue if self.got[other] < goal[other])
-                peer = min(islice(short, CHOICES), key=lambda other: self._met(seat, other), default=None)
-                if peer is None or self._met(seat, peer) >= batch:
-                    peer = self._anchor(seat)
-                self._pair(seat, peer, min(batch, max(goal[seat] - self.got[seat], SMALLEST_BATCH)), reason)
+                reads = min(batch, max(goal[seat] - self.got[seat], SMALLEST_BATCH))
+                short = islice((other for other in queue if self.got[other] < goal[other]), CHOICES)
+                peers = [
+                    one for one in short if self._met(seat, one) < batch and self.spare[[seat, one]].sum() >= reads
+                ]
+                peer = min(peers, key=lambda other: self._met(seat, other)) if peers else self._anchor(seat)
+                self._pair(seat, peer, reads, reason)
 
     def _anchor(self, seat: int) -> int:
         """Of the next few in turn, the one whom this seat has met least."""
@@ -194,4 +202,5 @@ class _Plan:
             self.rows.append((*pair, reads, reason))
             self.met[pair] += reads
             self.got[[seat, other]] += reads
+            self.spare[max(pair, key=self.spare.__getitem__)] -= reads
             self.left -= reads
