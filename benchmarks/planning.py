@@ -8,6 +8,7 @@ the reads that its design would have had, so that each way of spending second re
 
 import sys
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -82,31 +83,45 @@ def plan_trial(pool: Crossed, seed: int, each: int) -> dict[str, int]:
     return {"undecided": len(undecided(before))} | settled
 
 
-def outlook_trial(design: Design, seed: int, share: float, examinees: int) -> dict[str, float]:
-    """Two raters are lenient by about `SIZE` throughout, and two others from halfway."""
-    rng, design = np.random.default_rng(seed), replace(design, examinees=examinees)
+def simulated_leans(design: Design, seed: int) -> tuple[Crossed, pd.Series]:
+    """A pool, and its scores had raters 0 to 2 been about `SIZE` from the middle and 3 to 5 moved that far."""
     sound = simulate(design, seed)
-    raters = sound.raters["rater"].unique()
     lean = sound.raters.groupby("rater", sort=False)["mean_score"].mean()
-    lean = (lean - lean.median()).to_numpy()
-    shifts = -1.15 * (SIZE - lean[:4] * [1, 1, 0, 0])  # the ends of the scale take a little off any shift
-    effects = {(item.name, raters[j]): Effect("", shift) for item in design.items for j, shift in enumerate(shifts)}
-    pool, changed = Crossed(sound.ratings), simulate(replace(design, effects=effects), seed).ratings["score"]
-    rater, late = pool.table["rater"], pool.table["examinee"] >= examinees // 2
-    shifted = (changed - pool.table["score"])[rater.isin([2, 3])].mean()
-    pool.table["score"] = pool.table["score"].mask((rater < 2) | ((rater < 4) & late), changed)
-    first = rng.integers(RATERS, size=examinees)
-    second = at_random(first, np.full(examinees, -1), round(share * examinees), np.ones(RATERS), rng)
-    review = pool.review(first, second, timed=True)
-    promised = second_read_outlook(review, shares=[share], size=SIZE).iloc[-1]
-    flagged = review.flags.groupby("effect")["rater"].agg(set)
-    return {
-        "size": shifted,
-        "lenient, promised": promised["lenient"],
-        "lenient, caught": len({"0", "1"} & set(review.flags["rater"])) / 2,
-        "drift, promised": promised["drift"],
-        "drift, caught": len({"2", "3"} & flagged.get("drift", set())) / 2,
-    }
+    wanted = np.resize([SIZE, -SIZE], 6) - (lean - lean.median())[:6] * (np.arange(6) < 3)
+    shifts = -1.1 * wanted  # the ends of the scale take a little off any shift
+    effects = {(item.name, name): Effect("", shift) for item in design.items for name, shift in shifts.items()}
+    return Crossed(sound.ratings), simulate(replace(design, effects=effects), seed).ratings["score"]
+
+
+def real_leans(seed: int) -> tuple[Crossed, pd.Series]:
+    """The same for six of wind_writing's raters, some of whose scores are moved by a point."""
+    rng, table = np.random.default_rng(seed), pd.read_csv(WIND)
+    pool = Crossed(table.iloc[rng.permutation(len(table))].reset_index(drop=True))
+    score, rater = pool.table["score"], pool.table["rater"]
+    moved = (score + np.where(rater % 2, -1, 1)).clip(0, 3)
+    chance = SIZE / (moved != score).groupby(rater).transform("mean")
+    return pool, score.mask((rater < 6) & (rng.random(len(score)) < chance), moved)
+
+
+def outlook_trials(pool: Crossed, changed: pd.Series, seed: int) -> pd.DataFrame:
+    """Raters 0 to 2 give the `changed` scores throughout, and 3 to 5 from halfway."""
+    rng, rater, late = np.random.default_rng(seed), pool.table["rater"], pool.table["examinee"] >= pool.examinees // 2
+    moved = (changed - pool.table["score"]).groupby(rater).mean()[3:6].abs().mean()
+    pool.table["score"] = pool.table["score"].mask((rater < 3) | late, changed)
+    first, unread, rows = rng.integers(pool.raters, size=pool.examinees), np.full(pool.examinees, -1), {}
+    for share in (0.15, 0.5, 1.0):
+        second = at_random(first, unread, round(share * pool.examinees), np.ones(pool.raters), rng)
+        review = pool.review(first, second, timed=True)
+        promised, flags = second_read_outlook(review, [share], SIZE).iloc[0], review.flags
+        rows[share] = {
+            "planted size": moved,
+            "compared": promised["compared"],
+            "lean, promised": promised["lenient"],
+            "lean, caught": len({"0", "1", "2"} & set(flags["rater"])) / 3,
+            "drift, promised": promised["drift"],
+            "drift, caught": len({"3", "4", "5"} & set(flags.query("effect == 'drift'")["rater"])) / 3,
+        }
+    return pd.DataFrame(rows).T
 
 
 def plan_table(seeds: range) -> pd.DataFrame:
@@ -122,12 +137,11 @@ def plan_table(seeds: range) -> pd.DataFrame:
 
 
 def outlook_table(seeds: range) -> pd.DataFrame:
-    rows = {
-        (name, share): pd.DataFrame([outlook_trial(design, seed, share, 1500) for seed in seeds]).mean()
-        for name, design in POOLS.items()
-        for share in (0.1, 0.25, 0.5, 1.0)
-    }
-    return pd.DataFrame(rows).T.rename_axis(["pool", "read twice"])
+    designs = POOLS | {"one item, three times the work": replace(POOLS["one item"], examinees=3600)}
+    pools = {name: partial(simulated_leans, design) for name, design in designs.items()}
+    pools |= {"wind_writing": partial(real_leans)} if WIND.exists() else {}
+    trials = {name: sum(outlook_trials(*make(one), one) for one in seeds) / len(seeds) for name, make in pools.items()}
+    return pd.concat(trials, names=["pool", "read twice"])
 
 
 if __name__ == "__main__":

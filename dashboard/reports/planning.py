@@ -16,7 +16,7 @@ _PURPOSES = {
 _OUTLOOK = {
     "share": Column("Read twice", ".0%"),
     "reads": Column("Second reads", ",d", "For as many responses as these ratings hold."),
-    "compared": Column("Per rater", ",d", "The median rater's responses that a colleague reads too."),
+    "compared": Column("Per rater", ",d", "The median rater's responses, on all items, that a colleague reads too."),
     "reported": Column("Reliability", ".2f", "Of the reported score: the mean of a response's reads."),
     "sem": Column("SEM", ".2f", "The standard error of the reported score, in points."),
     "lenient": Column("Lenient: caught", ".0%", "The chance of a flag on a rater who is this lenient, or severe."),

@@ -14,7 +14,7 @@ from dashboard.reports.exhibits import GROUP, ITEM, RATER, Column, Exhibit, with
 from dashboard.reports.methods import REFERENCE, methods
 from dashboard.reports.privacy import in_alias_order
 from dashboard.reports.rendering import render, written
-from dashboard.text import counted
+from dashboard.text import PRIORITY_NAMES, counted
 from hrm_engine import Review
 from hrm_engine.classical import engines
 from hrm_engine.classical.tables import design_table, references, score_distribution
@@ -201,8 +201,8 @@ def _raters(review: Review) -> Parts:
 def _flagged(people: pd.DataFrame) -> Exhibit:
     columns = {"rater": RATER, "priority": Column("Priority"), "effect": Column("Leading effect")}
     columns |= {"points": Column("Points", ".2f"), "probability": Column("How sure", ".0%"), "items": Column("Items")}
-    words = {"priority": people["priority"].map(briefing.PRIORITY_NAMES), "effect": people["effect"].map(EFFECT_NAMES)}
-    meanings = (f"{briefing.PRIORITY_NAMES[one]}: {briefing.PRIORITY_MEANINGS[one]}" for one in ("act", "watch"))
+    words = {"priority": people["priority"].map(PRIORITY_NAMES), "effect": people["effect"].map(EFFECT_NAMES)}
+    meanings = (f"{PRIORITY_NAMES[one]}: {briefing.PRIORITY_MEANINGS[one]}" for one in ("act", "watch"))
     text = " ".join([*meanings, briefing.CAUTION])
     return Exhibit("people", "Flagged raters", text, people.assign(**words), columns, ranked=True)
 
@@ -234,7 +234,8 @@ def _facets(review: Review) -> Parts:
 
 
 def _checks(review: Review) -> Parts:
-    yield model_text.check_results(hrm_engine.check(review.fit))
+    yield from model_text.check_exhibits(hrm_engine.check(review.fit))
+    yield model_text.item_layer_exhibit(review.fit)
 
 
 def _methods(review: Review) -> Parts:

@@ -7,11 +7,10 @@ import numpy as np
 import pandas as pd
 
 from hrm_engine.errors import InputError
-from hrm_engine.ratings import cells
+from hrm_engine.ratings import cells, read_scores
 from hrm_engine.ratings.reasons import Reason
 from hrm_engine.ratings.record import Scale
 from hrm_engine.ratings.scales import parse_scale, scale_text
-from hrm_engine.ratings.scores import read_scores
 from hrm_engine.settings import Settings
 from hrm_engine.wording import counted, quoted
 

@@ -142,10 +142,11 @@ class _Plan:
     def spend(self) -> None:
         for _, members in self.apart.groupby("group", sort=False):
             self._link(members.index[: PARTNERS - 1])
-        need = self.seats["more"].to_numpy()
-        self._meet(self.seats["soonest"].to_numpy() - self.got, SETTLE)
+        need, first = self.seats["more"].to_numpy(), self.seats["soonest"].to_numpy()
+        self._meet(first - self.got, SETTLE)
         self._meet(LINKING_READS * self.seats["fixed"].to_numpy() - self.got, MIX)
-        self._meet(need - self.got, SETTLE)
+        for part in range(1, PARTNERS + 1):  # each further read is less likely to decide, so they go round in turns
+            self._meet(first + (need - first) * part // PARTNERS - self.got, SETTLE)
         while self.left and len(need):
             fewest = np.argsort(self.seats["shared"].to_numpy() + self.got, kind="stable")
             wanted = np.zeros_like(need)
@@ -179,9 +180,8 @@ class _Plan:
             while self.left and self.got[seat] < goal[seat]:
                 reads = min(batch, max(goal[seat] - self.got[seat], SMALLEST_BATCH))
                 short = islice((other for other in queue if self.got[other] < goal[other]), CHOICES)
-                peers = [
-                    one for one in short if self._met(seat, one) < batch and self.spare[[seat, one]].sum() >= reads
-                ]
+                able = (other for other in short if self.spare[seat] + self.spare[other] >= reads)
+                peers = [other for other in able if self._met(seat, other) < batch]
                 peer = min(peers, key=lambda other: self._met(seat, other)) if peers else self._anchor(seat)
                 self._pair(seat, peer, reads, reason)
 

@@ -42,10 +42,11 @@ def test_the_whole_budget_goes_to_distinct_pairs(uneven, budget):
 
 def test_the_undecided_come_first_and_have_several_partners(uneven):
     undecided = set(uneven.people.query("priority == 'too_few'")["rater"])
-    plan = plan_reads(uneven, 45)
-    assert undecided >= {"New1", "New2", "New3"}
+    assert undecided == {"New1", "New2", "New3"}
+    soonest, plan = plan_reads(uneven, 9), plan_reads(uneven, 45)
+    compared = uneven.people.set_index("rater")["shared"].add(reads_by_person(soonest), fill_value=0)
+    assert compared.min() >= uneven.settings.least_shared  # they lack 10 in all, so some reads serve two of them
     assert (plan["rater"].isin(undecided) | plan["partner"].isin(undecided)).all()
-    assert reads_by_person(plan).filter(like="New").sum() > 45  # some reads serve two of them
     assert plan.melt("reads", ["rater", "partner"])["value"].value_counts().filter(like="New").min() >= 2
 
 
@@ -94,7 +95,7 @@ def test_a_budget_is_a_count(uneven, budget):
 
 
 def test_the_outlook_runs_from_one_reads_reliability_to_that_of_two(uneven):
-    outlook = second_read_outlook(uneven, shares=[0, 0.25, 1]).query("item == 'a'")
+    outlook = second_read_outlook(uneven, shares=[0, 0.1, 1]).query("item == 'a'")
     measured = reliability(uneven.fit.ratings).iloc[0]
     assert outlook["reported"].iloc[[0, -1]].tolist() == pytest.approx([measured["one_read"], measured["reported"]])
     assert outlook["compared"].iloc[-1] == pytest.approx(200)
