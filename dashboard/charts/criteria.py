@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,12 +15,38 @@ from dashboard.text import chart_labels, chart_text
 PHI_SHIFT = -0.5
 LABELLED = 60  # with more raters side by side, names and intervals no longer fit
 _REACH = (-0.75, 1.75)  # an imprecise rater's criteria can lie so far out that they would squash everyone else's
-_PHI_REACH = (-1.0, 1.0)
+_PHI_REACH = 2.0  # in classes
+_PHI_ROOM = 0.6  # the most that the triangles take of the vertical axis
 _NAMED_GROUPS = 8
 _LABEL_HEIGHT = 0.04  # as a share of a panel
-_HEIGHTS = {"showgrid": False, "tickvals": [0, 0.25, 0.5, 0.75, 1, 1.25, 1.5]}  # none beside the triangles
 _LONGEST_NAME = 18
 _LETTERS_ACROSS = 125  # that fit side by side under the chart on a laptop
+
+
+class _Strip(NamedTuple):
+    """Where φ is drawn: as in the paper, unless the triangles would mingle with the circles or squash them."""
+
+    zero: float
+    scale: float
+    marked: list[float]  # the values of φ that get a tick
+
+    @classmethod
+    def under(cls, lowest_circle: float, gaps: pd.Series) -> "_Strip":
+        if gaps.isna().all():
+            return cls(PHI_SHIFT, 1, [])
+        low, high = np.clip([gaps.min(), gaps.max()], -_PHI_REACH, _PHI_REACH)
+        scale = _PHI_ROOM / max(high - low, _PHI_ROOM)
+        marked = [np.trunc(10 * end) / 10 for end in (low, high) if abs(end) >= 0.1]
+        return cls(min(PHI_SHIFT, lowest_circle - 0.1 - scale * high), scale, marked)
+
+    def height(self, gaps: pd.Series) -> pd.Series:
+        return self.zero + self.scale * gaps.clip(-_PHI_REACH, _PHI_REACH)
+
+    def ticks(self) -> dict[str, list]:
+        criteria = np.arange(0, _REACH[1], 0.25)
+        labels = [f"φ {gap:+.1f}".replace("-", "−") for gap in self.marked]
+        heights = [self.zero + self.scale * gap for gap in self.marked]
+        return {"tickvals": [*criteria, *heights], "ticktext": [*(f"{one:g}" for one in criteria), *labels]}
 
 
 def criteria_chart(
@@ -41,20 +67,22 @@ def criteria_chart(
         items=list(scales),
     )
     circles = rows["relative"].where(rows["drawn"])
-    heights, gaps = np.clip(np.r_[circles, rows["typical"], 0, 1], *_REACH), rows["phi_gap"].clip(*_PHI_REACH)
-    # The triangles keep the paper's place, unless they would mingle with the circles there.
-    zero = min(PHI_SHIFT, np.floor(10 * (np.nanmin(heights) - gaps.max()) - 0.5) / 10)
-    span = marks.padded(heights, gaps + zero, share=0.04)
+    heights = np.clip(np.r_[circles, rows["typical"], 0, 1], *_REACH)
+    strip = _Strip.under(np.nanmin(heights), rows["phi_gap"])
+    span = marks.padded(heights, strip.height(rows["phi_gap"]), share=0.04)
+    span[1] += 0.06 * np.ptp(span) * (rows["group"].nunique() > 1)  # room for the groups' names
+    upward = {"range": span, "title": {"text": "Relative criterion"}, "showgrid": False} | strip.ticks()
     placed = rows.assign(x=pd.Index(raters).get_indexer(rows["rater"])).query("x >= 0").sort_values(["x", "boundary"])
     for panel, (item, labels) in enumerate(scales.items()):
         of_item = placed[placed["item"] == item]
         names = np.array([f"{low} | {high}" for low, high in pairwise(chart_labels(labels))])
         _reference_lines(panels, panel, of_item, names, len(raters), span)
         _circles(panels, panel, of_item[of_item["drawn"]], names, len(raters), intervals)
-        _triangles(panels, panel, of_item.drop_duplicates("rater").dropna(subset="phi_gap"), len(raters), zero)
+        _triangles(panels, panel, of_item.drop_duplicates("rater").dropna(subset="phi_gap"), len(raters), strip)
         _group_borders(panels, panel, of_item.drop_duplicates("rater"), span)
-        panels.axes(panel, ticks, {"range": span, "title": {"text": "Relative criterion"}} | _HEIGHTS)
-    panels.layout["margin"]["r"] = 24 + 14 * max(len(label) for labels in scales.values() for label in (*labels, "typ."))
+        panels.axes(panel, ticks, upward)
+    longest = max(len(label) for labels in scales.values() for label in labels)
+    panels.layout["margin"]["r"] = 24 + 14 * max(longest, 4)
     return theme.figure(panels.traces, **panels.layout)
 
 
@@ -146,14 +174,14 @@ def _circles(panels: Subplots, panel: int, rows: pd.DataFrame, names: np.ndarray
             panels.add(panel, "Off the scale" if off_scale else name, **trace, marker=look)
 
 
-def _triangles(panels: Subplots, panel: int, rows: pd.DataFrame, count: int, zero: float) -> None:
+def _triangles(panels: Subplots, panel: int, rows: pd.DataFrame, count: int, strip: _Strip) -> None:
     if rows.empty:
         return
-    panels.add(panel, **marks.segments(-1, zero, count, zero, theme.CONTRAST, dash="dot"))
-    _at_right(panels, panel, "Typical φ", zero)
-    heights = rows["phi_gap"].clip(*_PHI_REACH) + zero
+    panels.add(panel, **marks.segments(-1, strip.zero, count, strip.zero, theme.CONTRAST, dash="dot"))
+    _at_right(panels, panel, "Typical φ", strip.zero)
+    heights = strip.height(rows["phi_gap"])
     hover = "φ less the typical rater's: %{customdata[1]:.2f} (%{customdata[2]:.2f} to %{customdata[3]:.2f})"
-    kinds = np.select([~rows["phi_gap"].between(*_PHI_REACH), rows["priority"] == "act"], [2, 1], 0)
+    kinds = np.select([rows["phi_gap"].abs() > _PHI_REACH, rows["priority"] == "act"], [2, 1], 0)
     for kind, chosen in rows.groupby(kinds):
         details = (chosen[f"phi_gap{end}"] for end in ("", "_low", "_high"))
         crowded = len(rows) > marks.MANY_POINTS

@@ -27,10 +27,6 @@ def by_priority(rows: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame, dict[st
             yield f"Engine: {name.lower()}" if engine else name, chosen, marker
 
 
-def by_status(rows: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame, dict[str, Any]]]:  # TRANSITION
-    return by_priority(rows.assign(priority=rows["status"].replace("flagged", "act")))
-
-
 def points(x: Any, y: Any, raters: pd.Series, hover: str, *details: Any, crowded: bool = False) -> dict[str, Any]:
     """A trace of raters who can be clicked. In `hover`, `details` are customdata[1], customdata[2] and so on."""
     columns = [chart_labels(raters), *(np.round(d, 3).tolist() if d.dtype.kind == "f" else d.tolist() for d in details)]

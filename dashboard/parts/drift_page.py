@@ -45,8 +45,9 @@ def changed(drift: Drift, item: str) -> None:
         rows = rows.sort_values(["settled", "points"], ascending=[True, False]).drop(columns="settled")
         shown = rows.assign(state=rows["state"].map(STATES), seen=(rows["seen"] + " " + rows["caveat"]).str.strip())
         columns = {"rater": "Rater", "state": "Now", "probability": widgets.probability("How sure")}
-        columns |= {"seen": widgets.sentence("What changed"), "action": widgets.sentence("To do")}
-        widgets.table(shown, columns, key="drift_flags", alt="Raters who have changed", ranked=True, lines=2)
+        for name, label in (("seen", "What changed"), ("action", "To do")):
+            columns[name] = st.column_config.TextColumn(label, width=330)  # so that both fit on a laptop
+        widgets.table(shown, columns, key="drift_flags", alt="Raters who have changed", ranked=True, lines=3)
     elif len(chances):
         st.success("No rater has surely changed on this item.", icon=":material/check:")
     possible = chances[chances.between(POSSIBLE, drift.settings.required_probability, "left")]

@@ -33,7 +33,7 @@ _CRITERIA_HOW = (
     "Each circle is one of a rater's boundaries between two scores. Below the dashed typical rater's line, the higher "
     "score comes too easily; above it, too seldom. A score that was never given has no circle. Solid lines are where "
     "the model's classes intersect: a whole pool can sit off them without leaning. Triangles are the Patz model's "
-    "severity φ, on the same scale: above the dotted line is more severe than the typical rater."
+    "severity φ: above the dotted line is more severe than the typical rater."
 )
 _UNLINKED = " Some groups of raters share no response, so each has a scale of its own: do not compare across them."
 
@@ -173,7 +173,8 @@ def figure7(rows: pd.DataFrame, pair: Sequence[str], intervals: bool = True) -> 
     scatters = [_scatter(drawn, pair, *measure) for measure in (("d", "d"), ("tau", "τ"))]
     text = (
         "Each point is a rater who scored both items. Points that rise together mean that precision carries over from "
-        "one item to the other; below the dashed line, a rater is less precise on the second. r, p and n count humans."
+        "one item to the other. Each item has its own scale, so a whole pool can lie to one side of the dashed line. "
+        "r, p and n count humans."
     )
     text += _UNLINKED * (len(both[["group_x", "group_y"]].drop_duplicates()) > 1)
     figure = two_items([scatter for scatter in scatters if len(scatter.rows)], intervals)
@@ -215,13 +216,18 @@ def _criteria(
     if table["line"].isna().any():
         text += " An item has no intersection lines where its numbers of classes and of scores differ."
     figure = criteria_chart(table, raters or ordered_raters(known, items), scales, intervals)
-    return PaperFigure(number, text, figure, table[[*review.criteria.columns, *_PHI, "phi_gap", "group", "priority", "effects"]])
+    columns = [*review.criteria.columns, *_PHI, "phi_gap", "group", "priority", "effects"]
+    return PaperFigure(number, text, figure, table[columns])
 
 
 def ordered_raters(rows: pd.DataFrame, items: Sequence[str], order: str = "Name") -> list[str]:
     """The raters who have estimates on all these items: by connected group, and within it in one of `ORDERS`."""
     known = rows[rows["item"].isin(items)].dropna(subset="d")
-    measures = {"Flagged first": known["priority"].map(_URGENCY), "Leniency": known["leniency"], "Precision": known["d"]}
+    measures = {
+        "Flagged first": known["priority"].map(_URGENCY),
+        "Leniency": known["leniency"],
+        "Precision": known["d"],
+    }
     measure = measures.get(order, 0 * known["n"]).groupby(known["rater"], sort=False).mean()
     groups = known.pivot(index="rater", columns="item", values="group").reindex(measure.index, columns=items).dropna()
     return list(groups.index[np.lexsort([measure[groups.index], *groups.to_numpy().T[::-1]])])

@@ -96,7 +96,7 @@ def test_figure_6_has_the_lines_circles_and_triangles(paper):
     triangles = marks(figure, "triangle-down", "triangle-down-open").set_index("rater")["y"]
     phi = review.fit.patz.query("item == 'essay2'").set_index("rater")["phi"]
     (zero,) = [trace.y[0] for trace in figure.data if trace.line.dash == "dot"]
-    assert np.ptp(triangles - phi) < 1e-9 and triangles.median() == pytest.approx(zero, abs=0.05)
+    assert triangles.corr(phi) == pytest.approx(1) and triangles.median() == pytest.approx(zero, abs=0.05)
     assert triangles.max() < circles["y"].min()
     assert [figure.layout.xaxis.ticktext[int(x)] for x in circles["x"]] == circles["rater"].tolist()
 
