@@ -31,6 +31,7 @@ _WORKSPACE = "workspace"
 _FOCUS = "focus"  # the chosen item, and the chosen rater under their real name
 # Besides the reading options.
 _ABOUT_ONE_FILE = ("reference_raters", "classes", "cut_scores", "total_items", "reread_budget", "qualifying_papers")
+_COACHING = ("rater", "item", "effect", "action", "done")
 _READING = "Reading the ratings"
 
 
@@ -194,7 +195,7 @@ def _reading_from(source: Settings, others: Settings) -> Settings:
 
 
 def require_review(*, whole: bool = False) -> hrm_engine.Review:
-    """Estimates, flags and findings. `review.fit.ratings` is what `require_ratings` returns."""
+    """Flags and findings, after any coaching in the log. `review.fit.ratings` is what `require_ratings` returns."""
     fit, ratings = _require_fit(whole), require_ratings(whole=whole)
 
     def work(_: Progress) -> hrm_engine.Review:
@@ -202,9 +203,15 @@ def require_review(*, whole: bool = False) -> hrm_engine.Review:
 
     step = ("review", names_hidden(), bool(_last(whole)))
     review, space = _await(step, (fit, ratings), work, "Comparing each rater with the typical rater"), workspace()
+    if isinstance(space.source, ProjectSource):
+        review = cached(_coached, review, *review_log()[list(_COACHING)].itertuples(index=False, name=None))
     if _last(whole) == space.last:
         space.reviewed = space.last, review
     return review
+
+
+def _coached(review: hrm_engine.Review, *entries: tuple[str, ...]) -> hrm_engine.Review:
+    return review.coached(pd.DataFrame(entries, columns=list(_COACHING)))
 
 
 def finished_review() -> hrm_engine.Review | None:

@@ -1,6 +1,7 @@
 """The parts of the Projects page. Every action starts in a callback, and a second click finds it under way."""
 
 import threading
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
@@ -25,6 +26,7 @@ from hrm_engine.settings import Settings
 from hrm_engine.settings.reading import ReadingOptions
 
 _DESK = "project_desk"
+_DOUBLE_CLICK = 0.5  # seconds
 SHOWN_CORRECTIONS = 2000
 
 
@@ -78,6 +80,7 @@ def outcome() -> None:
         try:
             receipt = job.result()
         except (Ambiguity, Unmatched) as question:
+            time.sleep(max(_DOUBLE_CLICK - job.age, 0))  # one on the last answer must not answer this question too
             _ask(desk, export, question)
         except InputError as error:
             desk.say(refusal=str(error))

@@ -6,7 +6,6 @@ from dashboard import session
 from dashboard.parts import spans
 from dashboard.paths import page_path
 from dashboard.reports.briefing import NOT_CONVERGED
-from dashboard.reports.privacy import aliases
 from dashboard.text import counted, plain
 from hrm_engine.monitoring.today import today
 from hrm_engine.ratings import Ratings, receipt
@@ -40,14 +39,11 @@ def _switch(hidden: bool) -> None:
 
 
 def _rename_in_address() -> None:
-    """Stay with the same rater when the address has their other name."""
-    ratings, rater = session.finished("read"), st.query_params.get("rater")
-    if ratings is None or rater is None or (not session.names_hidden() and rater in ratings.labels("rater")):
-        return
-    alias = session.cached(aliases, ratings, "rater")
-    other = alias[alias.index == rater] if session.names_hidden() else alias.index[alias == rater]
-    for name in other:
-        st.query_params["rater"] = name
+    """Stay with the same rater under their other name, without waiting for their page."""
+    asked = st.query_params.get("rater")
+    rater = session.rater_at(asked) if asked and session.finished("read") is not None else None
+    if rater and session.rater_address(rater) != asked:
+        st.query_params["rater"] = session.rater_address(rater)
 
 
 _WHOLE_WINDOW_PAGES = ("", "drift", "project", "file", "settings")
@@ -90,4 +86,5 @@ class TopBar:
         left_out, doubts = len(ratings.excluded), len(session.cached(receipt, ratings).doubts)
         words = [f"{left_out:,} left out"] * bool(left_out) + [f"{counted(doubts, 'thing')} to check"] * bool(doubts)
         if words:
-            self._doubts.page_link(page_path("file"), label=", ".join(words), icon=":material/warning:")
+            label, address = ", ".join(words), session.workspace().address
+            self._doubts.page_link(page_path("file"), label=label, icon=":material/warning:", query_params=address)
