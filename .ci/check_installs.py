@@ -16,7 +16,7 @@ import driver  # noqa: E402
 
 def lowest_versions() -> list[str]:
     declared = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
-    return [requirement.split(",")[0].replace(">=", "==") for requirement in declared]
+    return [requirement.split(",")[0].replace(">=", "==") for requirement in declared if ">=" in requirement]
 
 
 def check(folder: Path, *requirements: str | Path) -> None:
@@ -30,7 +30,7 @@ def check(folder: Path, *requirements: str | Path) -> None:
     with driver.serving(folder=folder, command=[command]) as (url, _), sync_playwright() as playwright:
         visitor = driver.Visitor(driver.launch(playwright), url).visit()
         assert visitor.page.locator("img").first.evaluate("logo => logo.naturalWidth") > 0
-        visitor.main.locator("[class*=st-key-sample] button").first.click()
+        visitor.main.locator(".st-key-sample_real_work button").click()
         visitor.settle()
         for title in visitor.titles():
             visitor.go(title)
