@@ -31,24 +31,22 @@ def run(arguments: argparse.Namespace) -> None:
     files = [f"{name}.csv" for name in NAMES]
     output.check(arguments, files)
     ratings = options.chosen_ratings(arguments)
-    fit, facets = hrm_engine.fit(ratings), hrm_engine.fit_facets(ratings)
-    comparison, checks = hrm_engine.compare(fit), hrm_engine.check(fit)
-    tables = (
-        comparison.models,
-        comparison.tests,
-        hrm_engine.table1(fit),
-        hrm_engine.item_curves(fit),
-        checks.raters,
-        checks.items,
-        hrm_engine.theta_errors(fit, facets),
-        facets.raters,
-        facets.items,
-        facets.examinees,
-    )
+    with output.progress() as progress:
+        fit = hrm_engine.fit(ratings, progress=progress)
+        facets = hrm_engine.fit_facets(ratings, progress=progress)
+        comparison, checks = hrm_engine.compare(fit, progress=progress), hrm_engine.check(fit)
+        tables = (
+            comparison.models,
+            comparison.tests,
+            hrm_engine.table1(fit, progress=progress),
+            hrm_engine.item_curves(fit),
+            checks.raters,
+            checks.items,
+            hrm_engine.theta_errors(fit, facets),
+            facets.raters,
+            facets.items,
+            facets.examinees,
+        )
     output.write(arguments.out, dict(zip(files, map(csv_bytes, tables), strict=True)))
-    summary = [
-        *model_text.preferences(comparison),
-        *model_text.restrictions(comparison),
-        model_text.check_results(checks),
-    ]
+    summary = [comparison.recommendation.text, *model_text.restrictions(comparison), checks.text]
     print(*summary, f"The tables are in {arguments.out}", sep="\n")

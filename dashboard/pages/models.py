@@ -8,7 +8,6 @@ from dashboard.charts import models
 from dashboard.parts.exhibits import show
 from dashboard.reports import model_text
 from dashboard.text import plain
-from dashboard.widgets import number
 
 NO_THETA = (
     "With one item alone, proficiency θ and the item's discrimination cannot be estimated. "
@@ -22,7 +21,8 @@ def items() -> None:
     names = list(curves["item"].unique())
     widgets.section("Item curves", "The chance that an examinee's response belongs to each true class.")
     if not names:
-        widgets.cannot_show(NO_THETA)
+        why_empty = fit.items.loc[fit.items["estimate"].isna(), "note"]
+        widgets.cannot_show(f"There are no curves, since {why_empty.iloc[0]}" if len(why_empty) else NO_THETA)
     else:
         chosen = tuple(names) if len(names) <= CURVES_AT_ONCE else (widgets.pick("Item", names, key="curve_item"),)
         how = "Classes count from 1, the lowest. Steeper curves mean that the item tells examinees apart more sharply."
@@ -38,43 +38,24 @@ def checks() -> None:
 
 
 def comparison() -> None:
-    widgets.section(
-        "The model against its variants",
-        "Each is fitted with no prior for AIC and BIC (lower is better), and with the paper's for the log posterior "
-        "(higher is better). Δ is from the model as fitted, and is left empty where it would not be valid.",
-    )
     compared = session.background("Comparing the models", hrm_engine.compare, unnamed)
-    st.markdown(
-        "\n".join(f"- {plain(text)}" for text in model_text.preferences(compared) + model_text.restrictions(compared))
-    )
-    columns = {
-        "model": "Model",
-        "stage": "Stage",
-        "parameters": number("Parameters", 0),
-        "log_posterior": number("Log posterior", 1),
-        "log_posterior_change": number("Δ log posterior", 2, signed=True),
-        "aic": number("AIC", 0),
-        "aic_change": number("Δ AIC", 1, signed=True),
-        "bic": number("BIC", 0),
-        "bic_change": number("Δ BIC", 1, signed=True),
-        "valid": st.column_config.TextColumn(
-            "Valid", help="Whether AIC and BIC can be set against the fitted model's."
-        ),
-    }
-    if (compared.models["stage"] == "joint").all():
-        del columns["stage"]
-    widgets.table(compared.models, columns, key="models", alt="The models compared", ranked=True)
+    advice = compared.recommendation
+    st.info(plain(advice.text), icon=":material/swap_horiz:" if advice.settings else ":material/check:")
+    if advice.settings:
+        st.button(
+            f"Use “{plain(advice.rival)}”",
+            type="primary",
+            help="Changes Settings and fits the ratings again.",
+            on_click=lambda: session.set_settings(session.settings().replace(**advice.settings)),
+        )
+    show(model_text.comparison_exhibit(compared))
     for note, names in compared.models[compared.models["note"] != ""].groupby("note", sort=False)["model"]:
-        st.caption(f"**{plain(', '.join(names))}.** {plain(note)}")
-    st.caption(
-        "BIC charges each rater's parameters as if every examinee bore on them, so it leans towards simple raters. "
-        "Between rater models, AIC is the better guide."
-    )
+        st.caption(f"**{plain(', '.join(names.unique()))}.** {plain(note)}")
+    for sentence in model_text.restrictions(compared):
+        st.caption(plain(sentence))
 
 
-widgets.heading(
-    "Models", "Whether the model is sound for these ratings. To fit another variant, change it in Settings."
-)
+widgets.heading("Models", "Whether the model is sound for these ratings, and whether another would serve better.")
 fit = session.require_review().fit
 unnamed = session.finished("fit")  # for long work that shows no name, and so need not be redone when names are hidden
 parts = {"Items": items, "Checks": checks, "Comparison": comparison}

@@ -12,14 +12,15 @@ from scipy import sparse
 from scipy.linalg import qr
 from scipy.sparse.linalg import eigsh
 
+from hrm_engine.model.constants import (
+    CIRCLE_CASELOAD,
+    CIRCLE_SEVERITY,
+    INWARD,
+    LEAST_CIRCLE_GAP,
+    MOST_CIRCLES,
+    STRAY_READS,
+)
 from hrm_engine.model.data import Reads
-
-INWARD = 0.75
-STRAY_READS = 3
-MOST_CIRCLES = 32
-LEAST_CIRCLE_GAP = 0.05
-CIRCLE_SEVERITY = 0.6
-CIRCLE_CASELOAD = 1.2
 
 
 class Circles(NamedTuple):

@@ -9,12 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import block_diag
 
+from hrm_engine.model.constants import EXACT_PARAMETERS, GROUP_DIRECTIONS, RIDGE, WORK_BUDGET
 from hrm_engine.model.information import Coarse, coarse_information, direction_columns, pulls
 from hrm_engine.model.posterior import Model, Point
-
-RIDGE = 1e-3  # the information left to a parameter that nothing determines: its standard error is then about 30
-WORK_BUDGET = 3e8  # nodes × examinees × directions² that may be spent on giving each unit directions of its own
-GROUP_DIRECTIONS = 4  # connected groups that move on their own; the smaller ones move as one
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,7 +112,8 @@ def curvature(model: Model, point: Point, blocks: list[np.ndarray], coarse: Coar
     for number, (part, place, at) in enumerate(zip(model.parts, model.places, point.parts, strict=True)):
         directions, own, centre = coarse.directions[number], columns[number], first_shared + place.centre
         precision, (link, within) = part.prior.precision(at.units), part.prior.centre_precision(at.units)
-        precision = precision + RIDGE * np.eye(place.shape[1]) * (not precision.any())
+        if not precision.any():
+            precision = precision + RIDGE * np.eye(place.shape[1])
         matrix[np.ix_(own, own)] += np.tensordot(directions, precision @ directions, ((0, 1), (0, 1)))
         matrix[np.ix_(own, centre)] = np.tensordot(directions, link, ((0, 1), (0, 1)))
         matrix[np.ix_(centre, own)] = matrix[np.ix_(own, centre)].T
@@ -165,7 +163,7 @@ def slow_directions(
     is `rough`: good enough to steer the optimiser, at a fraction of the cost.
     """
     size = len(point.vector)
-    if size <= (60 if rough else 600) and len(model.nodes) * model.patterns * size**2 <= WORK_BUDGET:
+    if size <= EXACT_PARAMETERS[0 if rough else 1] and len(model.nodes) * model.patterns * size**2 <= WORK_BUDGET:
         every = [np.eye(place.shape[0] * place.shape[1]) for place in model.places]
         directions = [one.reshape(*place.shape, len(one)) for one, place in zip(every, model.places, strict=True)]
         return coarse_information(model, point, complete, directions)

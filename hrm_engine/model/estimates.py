@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from hrm_engine.model.constants import CENTRE_SD, STEEPEST_A, WIDENING
 from hrm_engine.model.curvature import Covariance
 from hrm_engine.model.data import Chunk, over_chunks
 from hrm_engine.model.items import Curves, node_weights
@@ -15,13 +16,14 @@ from hrm_engine.model.layer import ItemLayer, RaterLayer
 from hrm_engine.model.likelihood import chunk_posterior
 from hrm_engine.model.optimise import Solution
 from hrm_engine.model.panels import Panel
-from hrm_engine.model.pool import CENTRE_SD, Pool
+from hrm_engine.model.pooled_prior import PooledPrior
 from hrm_engine.model.recipe import rough_sizes
 from hrm_engine.model.sdt import SignalDetection
-from hrm_engine.model.starts import Optima, emptied_classes
+from hrm_engine.model.starts import Mode, Optima, emptied_classes
 
-WIDENING = 1.0
-WIDENING_UNCHECKED = 2.0
+WITH_HALO = "One rater scored several traits, so a includes their halo and may be too high."
+LOST_TO_HALO = "a and b are left empty: one rater scored several traits, and halo cannot be told from proficiency."
+TOO_STEEP = "a and b are left empty: the items go together so closely that a has no upper bound."
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,9 +88,10 @@ class Estimates:
     items: dict[int, ItemEstimates]  # by item code, for the items that humans rated
     units: pd.DataFrame  # `rater_groups`
     traits: str  # "joint" or "separate"
-    item_parameters: pd.DataFrame  # item (code), parameter, estimate, se
+    item_parameters: pd.DataFrame  # item (code), parameter, estimate, se, note
     item_layers: dict[int, tuple[Curves, np.ndarray]]  # with their parameters, for the items that measure θ
     theta: np.ndarray  # (examinees, 2): posterior mean and SD by examinee code; NaN where θ is not identified
+    modes: dict[tuple[str, int], Mode]  # by stage and item
     log_likelihood: float
     log_posterior: float
     parameters: int
@@ -119,13 +122,13 @@ def rater_estimates(solution: Solution, number: int, panel: Panel) -> RaterEstim
     fitted, unit = solution.curvature.of_units(number), np.arange(len(estimate))[:, None]
     blocks = fitted.blocks[unit[:, :, None], source[:, :, None], source[:, None]]
     covariance = Covariance(blocks, fitted.directions[unit, source], fitted.gain)
-    if isinstance(prior := solution.model.parts[number].prior, Pool):
+    if isinstance(prior := solution.model.parts[number].prior, PooledPrior):
         covariance = _widened(covariance, panel, prior)
     caseload = (at.rater_counts - solution.model.parts[number].prior.pseudo_counts()).sum(axis=1)
     return RaterEstimates(panel, layer, estimate, covariance, caseload)
 
 
-def _widened(covariance: Covariance, panel: Panel, prior: Pool) -> Covariance:
+def _widened(covariance: Covariance, panel: Panel, prior: PooledPrior) -> Covariance:
     """Allow that the curvature at the mode overstates how well the pool as a whole is placed among the classes.
 
     The fit is nearly periodic in that place, so it flattens away from the mode, and the learned scales share in the
@@ -133,7 +136,7 @@ def _widened(covariance: Covariance, panel: Panel, prior: Pool) -> Covariance:
     each circle's severity against the others'.
     """
     ratings, known = panel.units["n"].sum(), panel.reads.known.sum()
-    factor = (WIDENING * (ratings - known) + WIDENING_UNCHECKED * (ratings - panel.units["shared"].sum())) / ratings
+    factor = (WIDENING[0] * (ratings - known) + WIDENING[1] * (ratings - panel.units["shared"].sum())) / ratings
     with_mean = covariance.with_mean()[:, :, 1:]
     mean = with_mean[:, 1:].mean(axis=0)
     extra = min(factor * mean.diagonal().mean(), CENTRE_SD**2)
@@ -180,6 +183,19 @@ def item_parameters(solution: Solution, codes: list[int]) -> list[tuple[int, str
         names = [*part.item.named(at.item), *(f"size{m + 1}" for m in range(at.item_counts.shape[1]))]
         rows += [(code, *row) for row in zip(names, reported(at.item), errors, strict=True)]
     return rows
+
+
+def item_table(rows: list[tuple[int, str, float, float]], shared_readers: bool) -> pd.DataFrame:
+    """item (code), parameter, estimate, se, note. An a that the ratings cannot measure is left empty, with its b's."""
+    table = pd.DataFrame(rows, columns=["item", "parameter", "estimate", "se"]).assign(note="")
+    is_a = table["parameter"] == "a"
+    too_steep = table["item"].isin(table.loc[is_a & (table["estimate"].abs() > STEEPEST_A), "item"])
+    empty = too_steep & ~table["parameter"].str.startswith("size")
+    if shared_readers:
+        table.loc[is_a, "note"] = WITH_HALO
+    table.loc[empty, ["estimate", "se"]] = np.nan
+    table.loc[empty, "note"] = LOST_TO_HALO if shared_readers else TOO_STEEP
+    return table
 
 
 def _jacobian(function: Callable[[np.ndarray], np.ndarray], values: np.ndarray, step: float = 1e-6) -> np.ndarray:

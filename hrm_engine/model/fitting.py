@@ -14,8 +14,11 @@ from hrm_engine.model.estimates import Estimates
 from hrm_engine.model.panels import Panels, make_panels
 from hrm_engine.model.recipe import RaterRecipe, patz_raters, sdt_raters
 from hrm_engine.model.stages import Progress, estimate
+from hrm_engine.ratings import read_ratings
+from hrm_engine.ratings.reader.sources import Source
 from hrm_engine.ratings.record import Ratings
 from hrm_engine.settings import Settings
+from hrm_engine.wording import Summarised, counted
 
 Z95 = 1.959964
 ENDS = {"": 0, "_low": -Z95, "_high": Z95}  # an estimate and its interval: column suffixes and standard errors
@@ -43,13 +46,24 @@ def no_progress(share: float, text: str) -> None:
     """For a caller who gave no `progress`."""
 
 
-@dataclass(frozen=True, eq=False)
-class Fit:
-    """A fitted HRM-SDT. `estimates` holds only codes, so replacing `ratings` with a renamed copy renames everyone."""
+@dataclass(frozen=True, eq=False, repr=False)
+class Fit(Summarised):
+    """A fitted HRM-SDT, as `fit` returns it. `monitor` makes the tables of raters from it.
+
+    `estimates` holds only codes, so replacing `ratings` with a renamed copy renames everyone.
+    """
 
     ratings: Ratings
     estimates: Estimates
-    on_demand: dict[str, Estimates] = field(default_factory=dict, repr=False)  # shared with renamed copies
+    on_demand: dict[str, Estimates] = field(default_factory=dict)  # shared with renamed copies
+
+    def _summary(self) -> list[str]:
+        sizes = (counted(len(self.ratings.labels(name)), name) for name in ("examinee", "item", "rater"))
+        outcome = "Converged" if self.converged else "Did not converge"
+        return [
+            f"{counted(len(self.ratings), 'rating')}; {', '.join(sizes)}",
+            f"{outcome}; log-likelihood {self.log_likelihood:,.1f}; prior {self.settings.prior}; traits {self.traits}",
+        ]
 
     @property
     def settings(self) -> Settings:
@@ -62,10 +76,12 @@ class Fit:
 
     @property
     def converged(self) -> bool:
+        """Whether every stage ended with its gradient under a hundredth of a standard error."""
         return self.estimates.converged
 
     @property
     def traits(self) -> str:
+        """How the raters were fitted: "joint", or "separate" for item by item."""
         return self.estimates.traits
 
     def labelled(self, table: pd.DataFrame) -> pd.DataFrame:
@@ -73,7 +89,7 @@ class Fit:
 
     @cached_property
     def items(self) -> pd.DataFrame:
-        """item, parameter (a, b1.., size1..), estimate, se."""
+        """item, parameter (a, b1.., size1..), estimate, se, and a note where a is doubtful or left empty."""
         return self.labelled(self.estimates.item_parameters)
 
     @cached_property
@@ -104,25 +120,47 @@ class Fit:
         return self.labelled(units[["item", "rater", "n"]].join(pd.DataFrame(values.reshape(-1, 6), columns=columns)))
 
 
-def fit(ratings: Ratings, settings: Settings | None = None, *, progress: Progress | None = None, **options: Any) -> Fit:
-    """Fit the HRM-SDT. `options` are fields of `Settings`, such as `prior="paper"`, and override `settings`.
+def fit(
+    ratings: Ratings | Source, settings: Settings | None = None, *, progress: Progress | None = None, **options: Any
+) -> Fit:
+    """Fit the HRM-SDT.
 
-    `progress(share, text)` is called at every step, and an exception raised in it cancels the fit.
-    Unequal distances have no pooled prior, so they take the paper's in its place.
+    Args:
+        ratings: `Ratings`, or anything that `read_ratings` takes, such as a DataFrame or a path.
+        settings: Those to use in place of the ratings' own.
+        progress: Called as `progress(share, text)` at every step. An exception raised in it cancels the fit.
+        options: Fields of `Settings`, such as `prior="paper"`, which override `settings`. Reading options, such as
+            `scale`, are refused for `Ratings`, which have been read already.
+
+    Returns:
+        The `Fit`. Unequal distances have no pooled prior, so they take the paper's in its place.
+
+    >>> fitted = fit("sample_data/training_room.csv")
+    >>> fitted.converged
+    True
     """
-    settings = ratings.settings.for_stage("fit", settings, **options)
+    if isinstance(ratings, Ratings):
+        settings = ratings.settings.for_stage("fit", settings, **options)
+    else:
+        ratings = read_ratings(ratings, settings, **options)
+        settings = ratings.settings
     if settings.distances == "unequal" and settings.prior == "pooled":
         settings = settings.replace(prior="paper")
     return Fit(ratings.under(settings), fit_raters(ratings, settings, sdt_raters, progress))
 
 
 def fit_raters(
-    ratings: Ratings, settings: Settings, recipe: RaterRecipe, progress: Progress | None = None, tightness: float = 1.0
+    ratings: Ratings,
+    settings: Settings,
+    recipe: RaterRecipe,
+    progress: Progress | None = None,
+    tightness: float = 1.0,
+    near: Estimates | None = None,
 ) -> Estimates:
-    """Fit the model with any rater layer."""
+    """Fit the model with any rater layer, from the usual starts or else from where a like fit, `near`, ended."""
     panels, examinees = human_panels(ratings, settings), len(ratings.labels("examinee"))
     with one_blas_thread():
-        return estimate(panels, examinees, settings, recipe, progress or no_progress, tightness)
+        return estimate(panels, examinees, settings, recipe, progress or no_progress, tightness, near)
 
 
 def human_panels(ratings: Ratings, settings: Settings) -> Panels:

@@ -16,7 +16,6 @@ from hrm_engine.model.items import node_weights
 TINY = 1e-30
 # By the bytes in a float: the least probability that is kept, and how many such can be multiplied without underflow.
 FLOORS = {8: (TINY, 8), 4: (1e-11, 2)}
-POWERS = np.arange(3)[:, None]
 LARGEST_SHIFT = 4.0  # of θ's mean; only keeps a wild trial step finite
 
 
@@ -30,7 +29,9 @@ class Tables:
         self.nodes = nodes.astype(self.dtype)  # θ_q, shape (Q,)
         self.raters = raters  # (units × K, M): log P(score | class); one more column holds any caseload shifts
         self.classes = [np.maximum(one, FLOORS[self.dtype.itemsize][0]) for one in classes]  # (Q, M): P(class | θ_q)
-        self.moments = (node_weights(nodes) * nodes**POWERS).astype(self.dtype)  # w, wθ and wθ² at the nodes
+        self.moments = (node_weights(nodes) * nodes ** np.arange(3)[:, None]).astype(
+            self.dtype
+        )  # w, wθ and wθ² at the nodes
         self.weighted = [self.moments[0, :, None] * one for one in self.classes]
 
 

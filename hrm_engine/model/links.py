@@ -49,7 +49,11 @@ def normal_bands(z: np.ndarray) -> Bands:
     return log_p, upper, -lower
 
 
+def _logistic_log_slope(z: np.ndarray) -> np.ndarray:
+    return -np.tanh(z / 2)
+
+
 LINKS = {
-    "logit": Link(expit, logistic_bands, lambda z: -np.tanh(z / 2), 1.0),
+    "logit": Link(expit, logistic_bands, _logistic_log_slope, 1.0),
     "probit": Link(ndtr, normal_bands, np.negative, 1.75),
 }

@@ -6,19 +6,17 @@ from typing import NamedTuple
 import numpy as np
 
 from hrm_engine.model.circles import Circles
+from hrm_engine.model.constants import ENGINE_WIDENING, LINKING_EXAMINEES
 from hrm_engine.model.data import Reads
 from hrm_engine.model.items import FreeSizes, GradedResponse, PartialCredit, even_nodes
 from hrm_engine.model.layer import ItemLayer, RaterLayer
 from hrm_engine.model.links import LINKS
 from hrm_engine.model.panels import Panel
 from hrm_engine.model.patz import Patz, PatzPrior
-from hrm_engine.model.pool import Pool, Spread, guessed_scale
+from hrm_engine.model.pooled_prior import PooledPrior, Spread, guessed_scale
 from hrm_engine.model.priors import BayesConstants, RaterPrior
 from hrm_engine.model.sdt import SignalDetection, UnequalDistances, even_criteria
 from hrm_engine.settings import Settings
-
-LINKING_EXAMINEES = 10  # an item with fewer examinees who took another item stands alone
-ENGINE_WIDENING = 16  # an engine's prior variance, as a multiple of the guess for a human pool
 
 
 class RaterModel(NamedTuple):
@@ -36,14 +34,13 @@ def sdt_raters(panel: Panel, settings: Settings, items_each: float) -> RaterMode
     layer = kind((frequencies > 0) | (settings.prior == "pooled"), classes, LINKS[settings.link])
     anchor = np.r_[np.log(layer.typical_d), even_criteria(scores, classes)]
     if settings.prior != "pooled":
-        return RaterModel(
-            layer, BayesConstants(settings.bayes_raters * (settings.prior == "paper"), frequencies, classes)
-        )
+        strength = settings.bayes_raters if settings.prior == "paper" else 0
+        return RaterModel(layer, BayesConstants(strength, frequencies, classes))
     if panel.units["engine"].any():
         return RaterModel(layer, Spread(anchor, ENGINE_WIDENING * guessed_scale(scores)))
     circles = Circles.of(panel.reads, panel.units["group"].to_numpy())
     circles = circles._replace(caseload_sd=circles.caseload_sd / np.sqrt(items_each))
-    return RaterModel(layer, Pool.around(anchor, _group_means(panel) / items_each, circles))
+    return RaterModel(layer, PooledPrior.around(anchor, _group_means(panel) / items_each, circles))
 
 
 def patz_raters(panel: Panel, settings: Settings, items_each: float) -> RaterModel:
@@ -73,7 +70,8 @@ def item_layers(items: list[Reads], keyed: int, settings: Settings) -> tuple[lis
     # θ's posterior narrows with the root of the number of items, and the nodes must keep up.
     nodes = even_nodes(max(31, round(13 * np.sqrt(taken.max()))) if any(linked) else 15)
     kind = GradedResponse if settings.item_model == "grm" else PartialCredit
-    tied = [("a",) * (settings.item_model == "pcm")] * (len(items) - keyed) + [()] * keyed
+    shared = ("a",) if settings.item_model == "pcm" else ()
+    tied = [shared] * (len(items) - keyed) + [()] * keyed
     layers: list[ItemLayer] = [
         kind(nodes, rough_sizes(reads), names) if has_theta else FreeSizes(nodes, rough_sizes(reads))
         for reads, has_theta, names in zip(items, linked, tied, strict=True)

@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 from scipy.special import softmax
 
+from hrm_engine.model.constants import TYPICAL_D
 from hrm_engine.model.layer import LogTable, RaterLayer
 from hrm_engine.model.links import LINKS, Link
 
-TYPICAL_D = 3.5  # under the logistic link
 LOG_D_LIMITS = (-12.0, 8.0)  # only keeps a wild trial step finite
 FAR = 1e3  # stands for an infinite d (t - m)
 
@@ -184,11 +184,25 @@ class UnequalDistances(SignalDetection):
     def table(self, parameters: np.ndarray) -> LogTable:
         distances = self.distances(parameters)
         locations = distances @ self._passed.T
-        table = BandTable(self, parameters, locations[:, None])
         moves = distances[:, None] * (self._passed - locations[:, :, None] / (self.classes - 1))
-        # Moving a class up is the same as moving every criterion down.
-        by_location = -table.slope[..., 1:].sum(axis=-1, keepdims=True)
-        return LogTable(table.log_p, np.concatenate([table.slope, by_location * moves[:, None, :, 1:]], axis=-1))
+        return MovedBandTable(BandTable(self, parameters, locations[:, None]), moves[:, :, 1:])
 
     def information(self, parameters: np.ndarray, counts: np.ndarray) -> np.ndarray:
         return RaterLayer.information(self, parameters, counts)
+
+
+class MovedBandTable(LogTable):
+    """With parameters that move the classes. Moving a class up is the same as moving every criterion down."""
+
+    def __init__(self, bands: BandTable, moves: np.ndarray) -> None:
+        self.bands, self.log_p = bands, bands.log_p
+        self.moves = moves  # (units, M, M - 2): the derivative of each class's location
+
+    @cached_property
+    def slope(self) -> np.ndarray:  # type: ignore[override]
+        by_location = -self.bands.slope[..., 1:].sum(axis=-1, keepdims=True)
+        return np.concatenate([self.bands.slope, by_location * self.moves[:, None]], axis=-1)
+
+    def gradient(self, counts: np.ndarray) -> np.ndarray:
+        by_location = -self.bands.d * self.bands.by_edge(counts).sum(axis=1)
+        return np.concatenate([self.bands.gradient(counts), np.vecmat(by_location, self.moves)], axis=1)

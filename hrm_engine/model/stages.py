@@ -1,7 +1,7 @@
 """The stages of a fit: human raters, jointly or item by item; the item layer; then engines against the humans."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +9,13 @@ import pandas as pd
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
+from hrm_engine.model.constants import (
+    GRADIENT_BOUND,
+    LINKING_EXAMINEES,
+    MOST_JOINT_SCORES,
+    MOST_LINKED_CLASSES,
+    TRAIT_SHARE,
+)
 from hrm_engine.model.curvature import Covariance
 from hrm_engine.model.data import Reads
 from hrm_engine.model.estimates import (
@@ -17,24 +24,28 @@ from hrm_engine.model.estimates import (
     ItemEstimates,
     RaterEstimates,
     item_parameters,
+    item_table,
     latent_posteriors,
     rater_estimates,
 )
 from hrm_engine.model.items import Curves, Indifferent
 from hrm_engine.model.layer import ItemLayer
-from hrm_engine.model.optimise import GRADIENT_BOUND, Solution
+from hrm_engine.model.optimise import Solution, maximise
 from hrm_engine.model.panels import Panel, Panels
 from hrm_engine.model.patz import Patz
-from hrm_engine.model.pool import Pool
+from hrm_engine.model.pooled_prior import PooledPrior
 from hrm_engine.model.posterior import Model, Part
 from hrm_engine.model.priors import RaterPrior
-from hrm_engine.model.recipe import LINKING_EXAMINEES, RaterRecipe, item_layers
-from hrm_engine.model.starts import Optima, best_optimum
+from hrm_engine.model.recipe import RaterRecipe, item_layers
+from hrm_engine.model.starts import Mode, Optima, best_optimum, start_from
 from hrm_engine.settings import Settings
 
-TRAIT_SHARE = 0.2  # above it, `traits="auto"` fits the raters item by item
-MOST_JOINT_SCORES = 150
-MOST_LINKED_CLASSES = 1000
+STAGES = {
+    "joint": "Fitting the raters and the items",
+    "raters": "Fitting the raters, item by item",
+    "items": "Fitting the items",
+    "engines": "Fitting the scoring engines",
+}
 
 Progress = Callable[[float, str], None]
 
@@ -49,8 +60,8 @@ def rated_model(
         for panel, layer in zip(panels, layers, strict=False)
     ]
     parts += [_fixed_part(reads, layer) for reads, layer in zip(evidence, layers[len(panels) :], strict=True)]
-    caseloads = any(isinstance(part.prior, Pool) for part in parts)
-    return Model.of(parts, nodes, settings.bayes_classes * (settings.prior != "none"), caseloads)
+    caseloads = any(isinstance(part.prior, PooledPrior) for part in parts)
+    return Model.of(parts, nodes, 0 if settings.prior == "none" else settings.bayes_classes, caseloads)
 
 
 def _fixed_part(reads: Reads, layer: ItemLayer) -> Part:
@@ -66,14 +77,21 @@ class _Run:
     progress: Progress
     work: int  # items to fit, over all the stages
     tightness: float
+    near: Estimates | None  # a fit of a like model, whose modes take the place of the search
     done: int = 0
     gradient: float = 0.0
+    modes: dict[tuple[str, int], Mode] = field(default_factory=dict)
 
-    def solve(self, model: Model, text: str) -> tuple[Solution, list[Optima]]:
+    def solve(self, model: Model, stage: str, codes: list[int]) -> tuple[Solution, list[Optima]]:
         def report(share: float) -> None:
-            self.progress((self.done + share * len(model.parts)) / self.work, text)
+            self.progress((self.done + share * len(codes)) / self.work, STAGES[stage])
 
-        solution, optima = best_optimum(model, report, self.tightness)
+        if self.near and all((stage, code) in self.near.modes for code in codes):
+            start = start_from(model, [self.near.modes[stage, code] for code in codes])
+            solution, optima = maximise(model, start, report, self.tightness), [Optima()] * len(codes)
+        else:
+            solution, optima = best_optimum(model, report, self.tightness)
+        self.modes |= {(stage, code): Mode.of(solution, number) for number, code in enumerate(codes)}
         self.done += len(model.parts)
         self.gradient = np.maximum(self.gradient, solution.gradient)
         return solution, optima
@@ -92,8 +110,15 @@ class _Fitted(NamedTuple):
 
 
 def estimate(
-    panels: Panels, examinees: int, settings: Settings, recipe: RaterRecipe, progress: Progress, tightness: float = 1.0
+    panels: Panels,
+    examinees: int,
+    settings: Settings,
+    recipe: RaterRecipe,
+    progress: Progress,
+    tightness: float = 1.0,
+    near: Estimates | None = None,
 ) -> Estimates:
+    """Each set of linked items, jointly or item by item, and then the engines."""
     reads = {panel.item: panel.reads for panel in panels.humans} | panels.keyed
     humans = {panel.item: panel for panel in panels.humans}
     sets = linked_sets(reads, one_set=settings.item_model == "pcm")
@@ -104,7 +129,7 @@ def estimate(
         or (settings.traits == "auto" and panels.trait_share > TRAIT_SHARE)
     )
     twice = sum(code in humans for codes in sets if len(codes) > 1 for code in codes) if separate else 0
-    run = _Run(settings, recipe, progress, len(reads) + twice + len(panels.engines), tightness)
+    run = _Run(settings, recipe, progress, len(reads) + twice + len(panels.engines), tightness, near)
     fitted = [
         (_item_by_item if separate and len(codes) > 1 else _jointly)(
             [humans[code] for code in codes if code in humans],
@@ -124,9 +149,10 @@ def estimate(
         items=items,
         units=panels.units,
         traits="separate" if separate else "joint",
-        item_parameters=pd.DataFrame(rows, columns=["item", "parameter", "estimate", "se"]),
+        item_parameters=item_table(rows, shared_readers=panels.trait_share > TRAIT_SHARE),
         item_layers={code: layer for one in fitted for code, layer in one.item_layers.items()},
         theta=theta,
+        modes=run.modes,
         **Height.total([one.whole for one in fitted])._asdict(),
         alone=[height for one in fitted if one.items for height in one.alone or [one.whole]] if separate else [],
         gradient=float(run.gradient),
@@ -169,8 +195,9 @@ def _kept(solution: Solution, codes: list[int], panels: list[Panel], optima: lis
 
 def _jointly(panels: list[Panel], keyed: dict[int, Reads], run: _Run) -> _Fitted:
     model = rated_model(panels, list(keyed.values()), run.settings, run.recipe, len(keyed))
-    solution, optima = run.solve(model, "Fitting the raters and the items")
-    return _kept(solution, [*(panel.item for panel in panels), *keyed], panels, optima)
+    codes = [*(panel.item for panel in panels), *keyed]
+    solution, optima = run.solve(model, "joint", codes)
+    return _kept(solution, codes, panels, optima)
 
 
 def _item_by_item(panels: list[Panel], keyed: dict[int, Reads], run: _Run) -> _Fitted:
@@ -178,7 +205,7 @@ def _item_by_item(panels: list[Panel], keyed: dict[int, Reads], run: _Run) -> _F
     items, evidence, alone, held = {}, [], [], []
     for panel in panels:
         model = rated_model([panel], [], run.settings, run.recipe)
-        solution, (optima,) = run.solve(model, "Fitting the raters, item by item")
+        solution, (optima,) = run.solve(model, "raters", [panel.item])
         (at,), (posterior,) = solution.point.parts, latent_posteriors(solution)[0]
         raters, log_p = rater_estimates(solution, 0, panel), at.rater_table.log_p
         items[panel.item] = ItemEstimates(raters, None, posterior, optima)
@@ -188,7 +215,8 @@ def _item_by_item(panels: list[Panel], keyed: dict[int, Reads], run: _Run) -> _F
         known = float(np.vdot(panel.reads.known, log_p))
         held.append(Height(known, known + at.rater_prior, raters.layer.free_parameters()))
     model = rated_model([], [*evidence, *keyed.values()], run.settings, run.recipe, len(keyed))
-    last = _kept(run.solve(model, "Fitting the items")[0], [*items, *keyed], [], [])
+    codes = [*items, *keyed]
+    last = _kept(run.solve(model, "items", codes)[0], codes, [], [])
     return last._replace(items=items, whole=Height.total([last.whole, *held]), alone=alone)
 
 
@@ -203,7 +231,7 @@ def _engines(panel: Panel, item: ItemEstimates, run: _Run) -> RaterEstimates:
     )
     raters = run.recipe(replace(panel, reads=against), run.settings, 1.0)
     model = Model.of([Part(against, *raters, Indifferent(classes), np.zeros(len(panel.units), int))], np.zeros(1))
-    fitted = rater_estimates(run.solve(model, "Fitting the scoring engines")[0], 0, panel)
+    fitted = rater_estimates(run.solve(model, "engines", [panel.item])[0], 0, panel)
     # Whatever moves the humans' classes moves an engine with them.
     pool = humans.covariance
     common = np.broadcast_to(np.median(pool.directions, axis=0), (len(panel.units), *pool.directions.shape[1:]))

@@ -5,24 +5,30 @@ are compared under the prior that the first solution learned.
 """
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
+from hrm_engine.model.climb import Climb, Tick
+from hrm_engine.model.constants import (
+    DISTINCT,
+    EMPTY,
+    EMPTY_RATIO,
+    FAR_OFF,
+    FEW_CHECKED,
+    GRADIENT_BOUND,
+    MOVES,
+    ROUNDS,
+    SLOW_STEPS,
+    WITHIN_REACH,
+)
 from hrm_engine.model.curvature import starting_curvature
-from hrm_engine.model.optimise import GRADIENT_BOUND, Climb, Progress, Solution, maximise
+from hrm_engine.model.layer import ItemLayer, RaterLayer
+from hrm_engine.model.optimise import Solution, maximise
 from hrm_engine.model.posterior import Model, Part, Point
 from hrm_engine.model.recipe import rough_sizes
 
-MOVES = ((0.5, 1.0), (-0.5, 1.0), (0.0, 1.5))  # of all criteria: a shift in classes, and a stretch about their middle
-FEW_CHECKED = 1500  # ratings that another read or a true score checks
-FAR_OFF = 0.18  # `share_apart` of class sizes and scores; raters' noise alone gives up to 0.16 in the paper's design
-EMPTY = 0.02  # a class below this size is emptied, if its part of the scale has `EMPTY_RATIO` times as many scores
-EMPTY_RATIO = 4
-DISTINCT = 0.03  # `share_apart` from which two optima count as different
-WITHIN_REACH = 10.0  # log posterior that a rival may lack after a short climb
-RIVAL_ROUNDS = 20
-Found = dict[int, list[tuple[float, np.ndarray]]]
-RIVAL_STEPS = (8, 8)  # steps before and after the curvature is renewed
+Found = dict[int, list[tuple[float, np.ndarray]]]  # by part: each optimum's height over the first, and its class sizes
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +41,32 @@ class Optima:
     apart: float = np.nan  # `share_apart` between that optimum and the best
 
 
+class Mode(NamedTuple):
+    """Where the fit of one part ended, which is where the fit of a variant can begin."""
+
+    raters: RaterLayer
+    rows: np.ndarray
+    item: ItemLayer
+    item_values: np.ndarray
+
+    @classmethod
+    def of(cls, solution: Solution, number: int) -> "Mode":
+        part, at = solution.model.parts[number], solution.point.parts[number]
+        return cls(part.raters, at.units[:, : solution.model.places[number].width], part.item, at.item)
+
+
+def start_from(model: Model, modes: list[Mode]) -> np.ndarray:
+    """The model's start, moved to the modes of one with the same ratings and classes, as far as their layers agree."""
+    vector = model.start.copy()
+    for part, place, mode in zip(model.parts, model.places, modes, strict=True):
+        rows, width = place.of(vector), min(place.width, mode.rows.shape[1])
+        rows[:, :width] = mode.rows[:, :width]
+        rows[:, 0] += part.raters.start()[:, 0] - mode.raters.start()[:, 0]  # each link has its own unit of d
+        if type(part.item) is type(mode.item):
+            vector[model.shared][place.item] = mode.item_values
+    return vector
+
+
 def share_apart(sizes: np.ndarray, others: np.ndarray) -> float:
     """The mean number of classes by which responses must move to turn one set of class sizes into the other."""
     return float(np.abs(np.cumsum(sizes - others)).sum())
@@ -45,12 +77,11 @@ def emptied_classes(sizes: np.ndarray, shares: np.ndarray) -> np.ndarray:
     return np.flatnonzero((np.maximum(EMPTY_RATIO * sizes, EMPTY) < shares) & (sizes < EMPTY))
 
 
-def best_optimum(model: Model, progress: Progress, tightness: float = 1.0) -> tuple[Solution, list[Optima]]:
+def best_optimum(model: Model, progress: Tick, tightness: float = 1.0) -> tuple[Solution, list[Optima]]:
     """The highest mode found, and a record of the search for each part."""
     solution = maximise(model, progress=lambda share: progress(0.8 * share), tightness=tightness)
     model, best = solution.model, solution.point
     doubtful = [number for number, part in enumerate(model.parts) if _in_doubt(part, _sizes(best, number))]
-    # By part: each optimum's height over the first, and its class sizes.
     found = {number: [(0.0, _sizes(best, number))] for number in doubtful}
     for done, move in enumerate(MOVES if doubtful else ()):
 
@@ -109,17 +140,17 @@ def _tried(model: Model, best: Point, rival: Point, number: int) -> Point:
     return model.at(_with_parts(model, best.vector, rival.vector, [number])) if len(model.parts) > 1 else rival
 
 
-def _rival(model: Model, best: Point, start: np.ndarray, found: Found, report: Progress) -> tuple[Point, list[int]]:
+def _rival(model: Model, best: Point, start: np.ndarray, found: Found, report: Tick) -> tuple[Point, list[int]]:
     """Climb from another start. Returns the point, and the parts that are at a new optimum there.
 
     A part is given up once it has run into a known optimum, or lacks more than it could still gain.
     """
     contenders = list(found)
     climb = Climb(model, _with_parts(model, best.vector, start, contenders), report)
-    climb.steps(starting_curvature(model, climb.point), RIVAL_STEPS[0], GRADIENT_BOUND)
-    for _ in range(RIVAL_ROUNDS):
+    climb.steps(starting_curvature(model, climb.point), SLOW_STEPS, GRADIENT_BOUND)
+    for _ in range(ROUNDS):
         before, shape = climb.point, climb.curvature(rough=True)
-        arrived = climb.steps(shape, RIVAL_STEPS[1], GRADIENT_BOUND) < RIVAL_STEPS[1]
+        arrived = climb.steps(shape, SLOW_STEPS, GRADIENT_BOUND) < SLOW_STEPS
         least = best.log_posterior - WITHIN_REACH - (climb.point.log_posterior - before.log_posterior)
         contenders = [
             number

@@ -11,6 +11,7 @@ from hrm_engine.classical.pairs import within_one_point
 from hrm_engine.classical.reads import ItemReads, item_reads
 from hrm_engine.model.estimates import ItemEstimates
 from hrm_engine.model.fitting import Fit, one_blas_thread
+from hrm_engine.wording import Summarised, counted
 
 KINDS = ("exact", "adjacent")
 SHARES = [f"{kind}{end}" for kind in KINDS for end in ("", "_expected")]
@@ -18,16 +19,40 @@ LEVEL = 0.05  # the chance of any false misfit among all the raters and items
 LEAST_GAP = 0.03  # with thousands of reads, smaller gaps are sure and do not matter
 
 
-@dataclass(frozen=True, eq=False)
-class Checks:
-    """Shares are from 0 to 1, and adjacent includes exact."""
+@dataclass(frozen=True, eq=False, repr=False)
+class Checks(Summarised):
+    """What `check` returns. Shares are from 0 to 1, and adjacent includes exact."""
 
     raters: pd.DataFrame  # item, rater, engine, n, SHARES, p, misfit; for raters with a second reader
     items: pd.DataFrame  # item, n, SHARES, misfits, smallest_class, smallest_size, emptied, starts, gain, gap, apart
 
+    @property
+    def text(self) -> str:
+        """The result in a sentence."""
+        if self.raters.empty:
+            return "No response was read twice, so there is no agreement to check."
+        pairs, misfits = counted(len(self.raters), "rater-item pair"), self.raters["misfit"].sum()
+        if misfits:
+            return f"Agreement departs from what the model expects for {misfits:,} of {pairs}."
+        return f"Agreement is within chance of what the model expects, or too close to matter, for all {pairs}."
+
+    def _summary(self) -> list[str]:
+        return [counted(len(self.items), "item"), self.text]
+
 
 def check(fit: Fit) -> Checks:
-    """Set each rater's agreement with their second readers against what the fitted model expects of those pairs."""
+    """Set each rater's agreement with their second readers against what the fitted model expects of those pairs.
+
+    Args:
+        fit: A fitted model.
+
+    Returns:
+        `Checks`, by rater and by item. docs/variants.md describes the columns.
+
+    >>> from hrm_engine import fit
+    >>> int(check(fit("sample_data/paper_design.csv")).raters["misfit"].sum())
+    0
+    """
     names, items = fit.ratings.labels("item"), fit.estimates.items
     with one_blas_thread():
         tables = [

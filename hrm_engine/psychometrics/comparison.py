@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import permutations
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,10 +12,10 @@ from scipy.special import chdtrc
 from hrm_engine.errors import InputError
 from hrm_engine.model.fitting import Fit, no_progress
 from hrm_engine.model.stages import Progress
-from hrm_engine.psychometrics.variants import Measures, Variant, neighbours
+from hrm_engine.psychometrics.variants import RATINGS_EACH, Score, Variant, neighbours
 from hrm_engine.ratings.groups import rater_groups
+from hrm_engine.wording import Summarised, counted
 
-RATINGS_EACH = 3
 # By reason: whether AIC and BIC can be set against the first model's, and why.
 VERDICTS = {
     "other_ratings": ("no", "Fitted to other ratings."),
@@ -30,19 +30,53 @@ NESTED = {"item_model": ("pcm", "gpcm"), "distances": ("equal", "unequal")}  # r
 TEST_COLUMNS = ["restricted", "general", "difference", "chi_square", "df", "p", "valid"]
 
 
-@dataclass(frozen=True, eq=False)
-class Comparison:
-    """A change is from the first model of its stage, and empty where it is not valid. See docs/variants.md."""
+SELECTABLE = ("item_model", "link", "classes")  # the settings that a recommendation may change
+# Gaps in AIC, after Burnham and Anderson's rule of thumb.
+LEVEL_GAP = 2  # under it, two models fit alike
+CLEAR_GAP = 10  # from it, the worse has next to no support
 
-    models: pd.DataFrame
+
+class Recommendation(NamedTuple):
+    """The one thing to do. `rival` is the best other model that the settings can select and `monitor` can use."""
+
+    verdict: Literal["change", "slightly_better", "level", "keep", "unknown"]
+    rival: str = ""
+    gap: float = np.nan  # by how much the rival's AIC is lower than the first model's
+    settings: Mapping[str, object] = {}  # what to change, if that is the verdict
+
+    @property
+    def text(self) -> str:
+        rival, gap = f"“{self.rival}”", f"{abs(self.gap):,.1f}"
+        return {
+            "change": f"Change to {rival}. It fits clearly better: its AIC is lower by {gap}.",
+            "slightly_better": f"Keep this model. {rival} fits a little better (AIC lower by {gap}), but a gap under "
+            f"{CLEAR_GAP} is too small to change for.",
+            "level": f"Keep this model. The best alternative, {rival}, fits about as well: AIC differs by {gap}.",
+            "keep": f"Keep this model. It fits better than the best alternative, {rival}, by {gap} in AIC.",
+            "unknown": "Keep this model. These ratings allow no valid comparison with another that you could select.",
+        }[self.verdict]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison(Summarised):
+    """Models side by side, as `compare` returns them. docs/variants.md describes the columns."""
+
+    models: pd.DataFrame  # a change is from the first model of its stage, and empty where it is not valid
     tests: pd.DataFrame  # a row for each pair of nested models
+    recommendation: Recommendation
+
+    def _summary(self) -> list[str]:
+        return [counted(self.models["model"].nunique(), "model"), self.recommendation.text]
 
 
-class Entry(NamedTuple):
+class Listed(NamedTuple):
+    """A model in one stage of the comparison."""
+
     variant: Variant
     stage: str
-    measures: Measures
+    score: Score
     overlaps: bool
+    borrowed: str = ""  # the model nested in this one whose likelihood it takes
 
 
 def compare(fits: Fit | Mapping[str, Fit], *, progress: Progress | None = None) -> Comparison:
@@ -50,6 +84,17 @@ def compare(fits: Fit | Mapping[str, Fit], *, progress: Progress | None = None) 
 
     Whatever its prior, each model is fitted again: under the paper's Bayes constants for the log posterior, and with
     no prior for AIC and BIC.
+
+    Args:
+        fits: A `Fit`, or several by name.
+        progress: Called as `progress(share, text)`. An exception raised in it cancels the work.
+
+    Returns:
+        A `Comparison`. `fit(ratings, **comparison.recommendation.settings)` follows its advice.
+
+    >>> from hrm_engine import fit
+    >>> compare(fit("sample_data/training_room.csv")).recommendation.text[:16]
+    'Keep this model.'
     """
     if isinstance(fits, Fit):
         variants = neighbours(fits)
@@ -57,73 +102,115 @@ def compare(fits: Fit | Mapping[str, Fit], *, progress: Progress | None = None) 
         variants = [Variant(name, fit.ratings, fit.settings) for name, fit in fits.items()]
     if not variants:
         raise InputError("There are no models to compare. Give a fit, or several by name.")
-    entries, report = [], progress or no_progress
+    entries = _measure(variants, progress or no_progress)
+    for _ in entries:  # a likelihood may have to pass up a chain of nested models
+        entries = [_not_below_nested(entry, entries) for entry in entries]
+    firsts = {entry.stage: entry for entry in entries if entry.variant is variants[0]}
+    models = pd.DataFrame([_row(entry, firsts.get(entry.stage, entries[0])) for entry in entries])
+    tests = [_test(*pair) for pair in permutations(entries, 2) if _testable(*pair)]
+    recommendation = _recommend([entry.variant for entry in entries], models["aic_change"].to_numpy())
+    return Comparison(models, pd.DataFrame(tests, columns=TEST_COLUMNS), recommendation)
+
+
+def _measure(variants: list[Variant], progress: Progress) -> list[Listed]:
+    """A variant with the first model's classes starts where that ended, so that both are judged at one optimum."""
     overlaps = {ratings: bool(rater_groups(ratings)["shared"].any()) for ratings in {one.ratings for one in variants}}
+    first, near, entries = variants[0], None, []
     for done, variant in enumerate(variants):
 
         def one_of_many(share: float, done: int = done) -> None:
-            report((done + share) / len(variants), f"Fitting model {done + 1} of {len(variants)}")
+            progress((done + share) / len(variants), f"Fitting model {done + 1} of {len(variants)}")
 
-        measured = variant.measure(one_of_many)
+        alike = _same_ratings(variant, first) and variant.differences(first) <= {"item_model", "link", "distances"}
+        measured = variant.measure(one_of_many, near if alike else None)
+        if variant is first:
+            near = measured
         entries += [
-            Entry(variant, stage, measured[stage], overlaps[variant.ratings])
-            for stage in _stages(variant, variants, measured)
+            Listed(variant, stage, measured.stages[stage], overlaps[variant.ratings])
+            for stage in _stages(variant, variants, measured.stages)
         ]
-    firsts = {entry.stage: entry for entry in entries if entry.variant is variants[0]}
-    entries.sort(key=lambda entry: entry.stage == "items")
-    rows = [_row(entry, firsts.get(entry.stage, entries[0])) for entry in entries]
-    tests = [_test(*pair) for pair in permutations(entries, 2) if _nested(*pair)]
-    return Comparison(pd.DataFrame(rows), pd.DataFrame(tests, columns=TEST_COLUMNS))
+    return sorted(entries, key=lambda entry: entry.stage == "items")
 
 
-def _stages(variant: Variant, variants: list[Variant], measured: dict[str, Measures]) -> list[str]:
+def _not_below_nested(general: Listed, entries: list[Listed]) -> Listed:
+    """A model reaches whatever one nested in it does, if only in a limit that the search cannot arrive at."""
+    for other in entries:
+        short = other.score.log_likelihood - general.score.log_likelihood
+        if short > 0 and _nested(other, general):
+            score = general.score._replace(log_likelihood=other.score.log_likelihood)
+            general = general._replace(score=score, borrowed=other.variant.name if short > 0.01 else general.borrowed)
+    return general
+
+
+def _recommend(variants: list[Variant], aic_change: np.ndarray) -> Recommendation:
+    first = variants[0]
+    rivals = [
+        (change, variant)
+        for variant, change in zip(variants, aic_change, strict=True)
+        if np.isfinite(change) and set() < variant.differences(first) <= set(SELECTABLE)
+    ]
+    if not rivals:
+        return Recommendation("unknown")
+    change, rival = min(rivals, key=lambda pair: pair[0])
+    gap = -float(change)
+    if gap >= CLEAR_GAP:
+        settings = {name: getattr(rival.settings, name) for name in SELECTABLE if name in rival.differences(first)}
+        return Recommendation("change", rival.name, gap, settings)
+    if abs(gap) < LEVEL_GAP:
+        return Recommendation("level", rival.name, gap)
+    return Recommendation("slightly_better" if gap > 0 else "keep", rival.name, gap)
+
+
+def _stages(variant: Variant, variants: list[Variant], measured: dict[str, Score]) -> list[str]:
     """Where a model is listed. In a fit by stages, each variant is judged by the stage in which it differs."""
     if "joint" in measured:
         return ["joint"]
-    by_items = [one for one in variants if _differences(one, variants[0]) == {"item_model"}]
+    by_items = [one for one in variants if one.differences(variants[0]) == {"item_model"}]
     if variant is variants[0]:
         return ["raters", "items"] if by_items else ["raters"]
     return ["items" if variant in by_items else "raters"]
 
 
-def _criteria(entry: Entry) -> np.ndarray:
+def _criteria(entry: Listed) -> np.ndarray:
     """AIC and BIC. The independent units, which BIC counts, are the examinees and the ratings of validity papers."""
-    ratings, measures = entry.variant.ratings, entry.measures
+    ratings, score = entry.variant.ratings, entry.score
     human = ratings.independent & ~ratings.table["engine"].to_numpy()
     known = human & (ratings.table["true_level"].to_numpy() >= 0)
     count = np.count_nonzero(np.bincount(ratings.codes("examinee")[human & ~known])) + known.sum()
-    return measures.parameters * np.array([2, np.log(count)]) - 2 * measures.log_likelihood
+    return score.parameters * np.array([2, np.log(count)]) - 2 * score.log_likelihood
 
 
-def _row(entry: Entry, first: Entry) -> dict[str, object]:
-    (valid, note), measures, criteria = VERDICTS[_obstacle(entry, first)], entry.measures, _criteria(entry)
+def _row(entry: Listed, first: Listed) -> dict[str, object]:
+    (valid, note), score, criteria = VERDICTS[_obstacle(entry, first)], entry.score, _criteria(entry)
     change = criteria - _criteria(first) if valid != "no" else [np.nan, np.nan]
     same_prior = valid != "no" and _same_prior(entry.variant, first.variant)
+    if entry.borrowed and valid != "no":
+        valid, note = "approximate", f"No optimum was found above that of “{entry.borrowed}”, which is nested in it."
     return {
         "model": entry.variant.name,
         "stage": entry.stage,
-        "parameters": measures.parameters,
-        "log_likelihood": measures.log_likelihood,
-        "log_posterior": measures.log_posterior,
+        "parameters": score.parameters,
+        "log_likelihood": score.log_likelihood,
+        "log_posterior": score.log_posterior,
         "aic": criteria[0],
         "bic": criteria[1],
-        "log_posterior_change": measures.log_posterior - first.measures.log_posterior if same_prior else np.nan,
+        "log_posterior_change": score.log_posterior - first.score.log_posterior if same_prior else np.nan,
         "aic_change": change[0],
         "bic_change": change[1],
-        "converged": measures.converged,
+        "converged": score.converged,
         "valid": valid,
         "note": note or ("" if same_prior else "Compare by AIC or BIC: the priors differ."),
     }
 
 
-def _obstacle(one: Entry, other: Entry) -> str:
+def _obstacle(one: Listed, other: Listed) -> str:
     """The first key of VERDICTS that applies."""
     reasons = {
         "other_ratings": not _same_ratings(one.variant, other.variant),
         "no_overlap": not one.overlaps,
         "stages": one.stage != other.stage,
-        "too_few": RATINGS_EACH * max(one.measures.parameters, other.measures.parameters) > len(one.variant.ratings),
-        "not_converged": not (one.measures.converged and other.measures.converged),
+        "too_few": RATINGS_EACH * max(one.score.parameters, other.score.parameters) > len(one.variant.ratings),
+        "not_converged": not (one.score.converged and other.score.converged),
         "held": one.stage == "items",
     }
     return next((reason for reason, applies in reasons.items() if applies), "")
@@ -134,36 +221,39 @@ def _same_ratings(one: Variant, other: Variant) -> bool:
     return one.ratings is other.ratings or one.ratings.table[columns].equals(other.ratings.table[columns])
 
 
-def _differences(one: Variant, other: Variant) -> set[str]:
-    settings = ("item_model", "distances", "link", "bayes_raters", "bayes_classes", "multiple_choice")
-    return {name for name in settings if getattr(one.settings, name) != getattr(other.settings, name)} | {
-        name for name in ("family", "classes") if getattr(one, name) != getattr(other, name)
-    }
-
-
 def _same_prior(one: Variant, other: Variant) -> bool:
     """The Bayes constants weigh differently under each link and item model, so only a restriction keeps the prior."""
     return all(
         {getattr(variant.settings, name, None) for variant in (one, other)} == set(NESTED.get(name, ()))
-        for name in _differences(one, other)
+        for name in one.differences(other)
     )
 
 
-def _nested(restricted: Entry, general: Entry) -> bool:
-    """Fewer classes are nested in more too, but on a boundary, where the statistic is not χ²."""
-    differences, settings = _differences(restricted.variant, general.variant), [restricted.variant, general.variant]
+def _nested(restricted: Listed, general: Listed) -> bool:
+    """Whether the first is a special case of the second, in one respect."""
+    one, other = restricted.variant, general.variant
+    differences = one.differences(other)
+    if len(differences) != 1 or restricted.stage != general.stage or not _same_ratings(one, other):
+        return False
+    if (name := differences.pop()) == "classes":
+        return bool(np.less_equal(one.classes, other.classes).all())
+    return NESTED.get(name) == (getattr(one.settings, name, None), getattr(other.settings, name, None))
+
+
+def _testable(restricted: Listed, general: Listed) -> bool:
+    """Fewer classes are nested in more on a boundary, where the statistic is not χ²."""
     return (
-        len(differences) == 1
-        and NESTED.get(name := differences.pop()) == tuple(getattr(one.settings, name, None) for one in settings)
-        and general.measures.parameters > restricted.measures.parameters
+        _nested(restricted, general)
+        and restricted.variant.classes == general.variant.classes
+        and general.score.parameters > restricted.score.parameters
         and VERDICTS[_obstacle(restricted, general)][0] != "no"
     )
 
 
-def _test(restricted: Entry, general: Entry) -> tuple[str, str, float, float, int, float, str]:
+def _test(restricted: Listed, general: Listed) -> tuple[str, str, float, float, int, float, str]:
     """The paper's test: twice the difference in the log posteriors, against χ²."""
-    difference = general.measures.log_posterior - restricted.measures.log_posterior
-    statistic, df = max(2 * difference, 0), general.measures.parameters - restricted.measures.parameters
+    difference = general.score.log_posterior - restricted.score.log_posterior
+    statistic, df = max(2 * difference, 0), general.score.parameters - restricted.score.parameters
     p = float(chdtrc(df, statistic))
     # Each rater's distances rest on that rater's few essays, so their χ² is a rough one.
     rough = restricted.variant.settings.distances != general.variant.settings.distances

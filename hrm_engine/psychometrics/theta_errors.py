@@ -17,10 +17,23 @@ NODES = even_nodes(181)
 
 
 def theta_errors(fit: Fit, facets: Facets) -> pd.DataFrame:
-    """raters, hrm, facets, floor: the root mean square of θ's posterior SD, in units of the examinees' SD.
+    """The standard error of θ that each model claims, against the number of raters who read every response.
 
-    Each model is taken at its word, for examinees who take every item and whose every response is read by that many
-    median raters. `floor` is the HRM's with the classes known. There are no rows if no item measures θ.
+    Each model is taken at its word, for examinees who take every item, and for median raters.
+
+    Args:
+        fit: A fitted HRM-SDT.
+        facets: The facets model of the same ratings.
+
+    Returns:
+        raters, hrm, facets, floor: the root mean square of θ's posterior SD, in units of the examinees' SD. `floor`
+        is the HRM's with the classes known. There are no rows if no item measures θ.
+
+    >>> from hrm_engine import fit, fit_facets
+    >>> fitted = fit("sample_data/paper_design.csv")
+    >>> errors = theta_errors(fitted, fit_facets(fitted.ratings))
+    >>> bool(errors["facets"].iloc[-1] < errors["floor"].iloc[-1])
+    True
     """
     curves = fit.estimates.curves_at(NODES)
     if not curves:

@@ -5,27 +5,53 @@ them Student-t; the last is a spike and a slab. Each is a normal with an unknown
 EM on those variances, and the density that the optimiser sees is normal.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.special import expit, logit
 
 from hrm_engine.model.circles import Circles
-from hrm_engine.model.priors import Density, RaterPrior, UnitEvidence
+from hrm_engine.model.constants import (
+    CASELOAD_SD,
+    CENTRE_SD,
+    EM_STEPS,
+    GUESS_SCALE,
+    GUESS_SLAB_SHARE,
+    GUESS_WEIGHT,
+    HIGHER_ORDERS,
+    LEAST_CURVATURE,
+    LEAST_SHARP_WEIGHT,
+    TAIL_DEGREES,
+)
+from hrm_engine.model.priors import Density, RaterPrior
 
-TAIL_DEGREES = 4
-CENTRE_SD = 0.35  # of the pool's centre around its anchor
-GUESS_SCALE = (0.18, 0.1, 0.05, 0.09)  # of log d; of all criteria together; of their spread; and of each alone
-GUESS_WEIGHT = (6, 0.1)  # the guesses count as this many raters, plus this share of the pool: the floor under EM
-LEAST_SHARP_WEIGHT = 0.7
-LEAST_CURVATURE = 0.2  # the share of its precision that even a far outlier's prior keeps, for the intervals
-CASELOAD_SD = np.array([0.02, 0.6])  # spike and slab
-GUESS_SLAB_SHARE = 0.1
-START_CASELOAD_SD = 0.1
-EM_STEPS = 6
-DAMPING = 0.8  # the share of a new tilt that is taken up in a round
+CASELOAD_VARIANCE = np.square(CASELOAD_SD)  # spike and slab
+
+
+class UnitEvidence(NamedTuple):
+    """The log-likelihood around each unit's row, to second order."""
+
+    ratings: np.ndarray  # (units,)
+    gradient: np.ndarray  # (units, width)
+    information: np.ndarray  # (units, width, width)
+    complete: np.ndarray  # the information, were the classes known
+    complete_gradient: Callable[[np.ndarray], np.ndarray]  # and the gradient then, after a step in each row
+
+    def skew(self, variance: np.ndarray) -> np.ndarray:
+        """How the gradient averaged over the posterior differs from the gradient at its centre.
+
+        It is found with the classes known, then scaled by the share of the information that the ratings keep.
+        """
+        size = 0.01  # in standard deviations
+        steps = size * np.linalg.cholesky(variance).transpose(2, 0, 1)[:-1]  # the last moves the caseload alone
+        middle = self.complete_gradient(0 * steps[0])
+        bends = sum(self.complete_gradient(step) - middle + np.matvec(self.complete, step) for step in steps)
+        kept, whole = ((variance * one)[:, :-1, :-1].sum(axis=(1, 2)) for one in (self.information, self.complete))
+        skew = bends / size**2 * (kept / np.maximum(whole, kept + 1e-9))[:, None]
+        return skew * (1 + HIGHER_ORDERS / np.maximum(self.ratings, 2 * HIGHER_ORDERS))[:, None]
 
 
 @cache
@@ -87,7 +113,7 @@ class Spread(OrderedNormal):
 
 
 @dataclass(frozen=True, eq=False)
-class Pool(OrderedNormal):
+class PooledPrior(OrderedNormal):
     """The centre is fitted with the rest: (log d, t), held weakly near `anchor`, then each circle's severity and
     each circle's caseload."""
 
@@ -110,7 +136,10 @@ class Pool(OrderedNormal):
         design[:, 1:-1, scores : scores + count] = circles.members[:, None]
         design[:, -1, scores + count :] = circles.members
         centre_sd = np.repeat([CENTRE_SD, circles.severity_sd, circles.caseload_sd], [scores, count, count])
-        weight, caseload_variance = np.ones((units, len(guess))), np.full(units, START_CASELOAD_SD**2)
+        weight, caseload_variance = (
+            np.ones((units, len(guess))),
+            np.full(units, CASELOAD_VARIANCE @ [1 - GUESS_SLAB_SHARE, GUESS_SLAB_SHARE]),
+        )
         pool = cls(anchor, guess, weight, caseload_mean, caseload_variance, design, centre_sd)
         return replace(pool, tilt=pool._levelling(pool.start()))
 
@@ -169,6 +198,7 @@ class Pool(OrderedNormal):
         return -link, self._flat_design.T @ link.reshape(self._flat_design.shape) + np.diag(self.centre_sd**-2)
 
     def learned(self, units: np.ndarray, centre: np.ndarray, evidence: UnitEvidence) -> Self:
+        """The prior after a few EM steps on its scales, with the likelihood taken as normal around each unit."""
         gaps, difference = self._gaps(units)
         information = evidence.information + self._gap_precision(units)
         linear = evidence.gradient + (1 / gaps) @ difference + np.matvec(information, self._offsets(units, centre))
@@ -188,7 +218,8 @@ class Pool(OrderedNormal):
         square = habit**2 + prior - prior**2 * (solved * (patterns - variance @ solved)).sum(axis=1)
         weight = (TAIL_DEGREES + 1) / (TAIL_DEGREES + square / self.squares)
         # A very high d can explain an unused score at no cost, so on that side log d's tail turns normal.
-        weight[:, 0] = weight[:, 0].clip(min=LEAST_SHARP_WEIGHT * (habit[:, 0] > 0))
+        sharp = habit[:, 0] > 0
+        weight[sharp, 0] = weight[sharp, 0].clip(min=LEAST_SHARP_WEIGHT)
         squares = ((weight * square).sum(axis=0) + self._guess_weight * guess) / (
             weight.sum(axis=0) + self._guess_weight
         )
@@ -199,12 +230,12 @@ class Pool(OrderedNormal):
     def _with_caseloads(self, mean: np.ndarray, variance: np.ndarray) -> Self:
         """The variance under which each shift has the posterior mean that the spike and slab give it."""
         information = np.maximum(1 / variance - 1 / self.caseload_variance, 0)[:, None]
-        widening = 1 + information * CASELOAD_SD**2
-        log_evidence = ((mean / variance)[:, None] ** 2 * CASELOAD_SD**2 / widening - np.log(widening)) / 2
+        widening = 1 + information * CASELOAD_VARIANCE
+        log_evidence = ((mean / variance)[:, None] ** 2 * CASELOAD_VARIANCE / widening - np.log(widening)) / 2
         slab = expit(logit(self.slab_share) + log_evidence[:, 1] - log_evidence[:, 0])
         mix = np.stack([1 - slab, slab], axis=1) / widening
         share = (slab.sum() + self._guess_weight * GUESS_SLAB_SHARE) / (len(slab) + self._guess_weight)
-        return replace(self, caseload_variance=mix @ CASELOAD_SD**2 / mix.sum(axis=1), slab_share=share)
+        return replace(self, caseload_variance=mix @ CASELOAD_VARIANCE / mix.sum(axis=1), slab_share=share)
 
     def _levelling(self, centre: np.ndarray) -> np.ndarray:
         """Cancels the gaps' push on raters at the centre. Summed over the pool, it would stretch the whole scale."""
@@ -218,4 +249,4 @@ class Pool(OrderedNormal):
         very high d with its criteria on the classes, where a small change in t buys any fit at all.
         """
         tilt = np.tensordot(skew[:, :-1], self.design[:, :-1], 2) + self._levelling(centre)
-        return replace(self, tilt=self.tilt + DAMPING * (tilt - self.tilt))
+        return replace(self, tilt=tilt)
