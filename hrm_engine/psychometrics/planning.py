@@ -96,12 +96,17 @@ def _seats(review: Review, design: Design, task: np.ndarray) -> tuple[pd.DataFra
     )
     summaries = dict.fromkeys(["n", "shared", "more", "soonest"], "max") | {"sound": "all"}
     seats = cells.groupby(["task", "rater"]).agg(summaries)
-    # A verdict is about the person, so their tasks share the reads that it needs.
-    tasks_each = seats.groupby("rater")["n"].transform("size")
-    seats[["more", "soonest"]] = np.ceil(seats[["more", "soonest"]].div(tasks_each, axis=0)).astype(int)
-    seats = seats[seats.groupby("task")["n"].transform("size") > 1]
-    seats = seats.sort_values("n", ascending=False, kind="stable")
+    seats = seats[seats.groupby("task")["n"].transform("size") > 1].sort_values("n", ascending=False, kind="stable")
+    # A verdict is about the person, so the reads that it needs go to their main task.
+    seats.loc[seats.index.get_level_values("rater").duplicated(), ["more", "soonest"]] = 0
+    seats = seats.astype({"more": int, "soonest": int})
+    return _with_links(seats, design, task, least)
 
+
+def _with_links(
+    seats: pd.DataFrame, design: Design, task: np.ndarray, least: int
+) -> tuple[pd.DataFrame, Counter[tuple[int, int]]]:
+    """Adds each seat's connected `group`, and whether it is in a `fixed` pair on `least` responses or more."""
     # Each reader of a response is joined to the next: that links the same people as all their pairs would.
     of_cell = seats.index.get_indexer(pd.MultiIndex.from_arrays([task[design.cell_item], design.cell_rater]))
     seat, again = of_cell[design.cell], np.flatnonzero(~opens(design.response))
@@ -140,10 +145,11 @@ class _Plan:
         self.apart = seats[~self.linked & (size > 1)].sort_values("more", ascending=False, kind="stable")
 
     def spend(self) -> None:
-        for _, members in self.apart.groupby("group", sort=False):
-            self._link(members.index[: PARTNERS - 1])
         need, first = self.seats["more"].to_numpy(), self.seats["soonest"].to_numpy()
+        groups = deque(members.index[: PARTNERS - 1] for _, members in self.apart.groupby("group", sort=False))
+        self._link(groups, keep=self.left // 2)
         self._meet(first - self.got, SETTLE)
+        self._link(groups, keep=0)
         self._meet(LINKING_READS * self.seats["fixed"].to_numpy() - self.got, MIX)
         for part in range(1, PARTNERS + 1):  # each further read is less likely to decide, so they go round in turns
             self._meet(first + (need - first) * part // PARTNERS - self.got, SETTLE)
@@ -153,10 +159,13 @@ class _Plan:
             wanted[fewest[: ceil(2 * self.left / SMALLEST_BATCH)]] = max(2 * self.left // len(need), SMALLEST_BATCH)
             self._meet(wanted, SPREAD)
 
-    def _link(self, members: pd.Index) -> None:
-        for seat in members:
-            self._pair(seat, self._anchor(seat), ceil(LINKING_READS / len(members)), LINK)
-        self._join(members)
+    def _link(self, groups: deque[pd.Index], keep: int) -> None:
+        """A few members of each group read with the main one, until only `keep` reads are left."""
+        while groups and self.left > keep:
+            members = groups.popleft()
+            for seat in members:
+                self._pair(seat, self._anchor(seat), ceil(LINKING_READS / len(members)), LINK)
+            self._join(members)
 
     def _join(self, members: pd.Index | list[int]) -> None:
         """Where the main group is small, those who have been linked to it share its work."""
