@@ -14,10 +14,11 @@ from scipy.optimize import minimize
 from scipy.sparse.csgraph import connected_components
 from scipy.special import log_softmax
 
+from hrm_engine.model.climb import Tick
+from hrm_engine.model.constants import GRADIENT_BOUND
 from hrm_engine.model.data import Chunk, Reads, make_chunks, over_chunks
 from hrm_engine.model.items import even_nodes, node_weights
 from hrm_engine.model.likelihood import Tables, chunk_posterior, expect
-from hrm_engine.model.optimise import GRADIENT_BOUND, Progress
 from hrm_engine.model.panels import IMPOSSIBLE, Panels
 
 PRIOR_SD = 30.0  # logits: it only keeps finite the step to an unused score, and a rater who gives one end throughout
@@ -156,7 +157,7 @@ def score_log_p(ability: np.ndarray, difficulty: np.ndarray, scores: np.ndarray)
     return log_softmax(np.where((level < scores[:, None])[:, :, None], logit, 10 * IMPOSSIBLE), axis=1)
 
 
-def maximise_facets(model: FacetsModel, progress: Progress) -> tuple[np.ndarray, float, bool]:
+def maximise_facets(model: FacetsModel, progress: Tick) -> tuple[np.ndarray, float, bool]:
     """The vector at the maximum, the log-likelihood there, and whether the gradient is within the usual bound.
 
     The steps and severities are shared between units, so there are no blocks to whiten by, only a diagonal.
