@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
 from scipy.special import logsumexp
 
 from hrm_engine.drift.series import Series, Steps, change_log_factor, ratio, slide, spells, swings_log_factor, wobble
@@ -100,24 +101,8 @@ def chances(items: Sequence[Hypotheses], people: Sequence[np.ndarray], together:
     """
     count = len(together.prior)
     person = np.concatenate([np.arange(count), *people])
-    alone = np.arange(len(person)) >= count
     log_factor, prior = (np.concatenate(parts) for parts in zip(together, *items, strict=True))
-    followed = prior.sum(axis=1) > 0
-    part = np.where(alone, ratio(followed, np.bincount(person, followed & alone)[person]), followed)[:, None]
-    prior = prior * part / 2
-    top = np.zeros(count)
-    np.maximum.at(top, person, log_factor.max(axis=1))
-    factor, none = np.exp(log_factor - top[person, None]), np.exp(-top)
-    unchanged = PRIOR_RATERS * (1 - np.bincount(person, prior.sum(axis=1)))
-    counted = np.bincount(person, followed) > 0
-
-    posterior, steady = np.zeros_like(prior), np.zeros(count)
-    for _ in range(ROUNDS):
-        seen = _among_colleagues(posterior, person, alone, prior, part)
-        odds = (PRIOR_RATERS * prior + seen) / (unchanged + steady.sum() - steady)[person, None]
-        total = none + np.bincount(person, (odds * factor).sum(axis=1))
-        posterior, steady = odds * factor / total[person, None], counted * none / total
-
+    odds, posterior = _learn(log_factor, prior, person, count)
     with np.errstate(divide="ignore"):
         own = np.log(odds[count:]) + log_factor[count:]
     own = np.exp(own - np.logaddexp(0, logsumexp(own, axis=1, keepdims=True)))
@@ -125,21 +110,35 @@ def chances(items: Sequence[Hypotheses], people: Sequence[np.ndarray], together:
     return np.split(shared + (1 - shared.sum(axis=1, keepdims=True)) * own, np.cumsum(list(map(len, people)))[:-1])
 
 
-def _among_colleagues(
-    posterior: np.ndarray, person: np.ndarray, alone: np.ndarray, prior: np.ndarray, part: np.ndarray
-) -> np.ndarray:
-    """How many other people are thought to have changed in each way.
+def _learn(log_factor: np.ndarray, prior: np.ndarray, person: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each hypothesis's odds against no change, from what the person's colleagues did, and its posterior; by EM.
 
-    Raters often change together, as after a weekend or a briefing, and as often not. So half of a colleague's change
-    counts for the same way and period, and half for any.
+    The first `count` rows are the people, and the rest their single items. Raters may change together, as after a
+    briefing, or each in their own time: `in_step` is how far a colleague's change counts for the same way and period.
     """
-    seen = np.empty_like(posterior)
-    for rows in (alone, ~alone):
-        own = np.zeros((person.max() + 1, posterior.shape[1]))
-        np.add.at(own, person[rows], posterior[rows])
-        seen[rows] = (own.sum(axis=0) - own).clip(min=0)[person[rows]]
-    anyhow = seen.sum(axis=1, keepdims=True) * ratio(prior, prior.sum(axis=1, keepdims=True))
-    return part * (seen * (prior > 0) + anyhow) / 2
+    kind = person + count * (np.arange(len(person)) >= count)
+    by_kind = csr_array((np.ones(len(kind)), (kind, np.arange(len(kind)))), (2 * count, len(kind)))
+    followed = prior.sum(axis=1) > 0
+    part = ratio(followed, (by_kind @ followed)[kind])[:, None]  # of what is expected of the person, for this row
+    anyhow, same = part * ratio(prior, prior.sum(axis=1, keepdims=True)), part * (prior > 0)
+    prior = PRIOR_RATERS * prior * part / 2
+    unchanged = PRIOR_RATERS - np.bincount(person, prior.sum(axis=1))
+    top = np.zeros(count)
+    np.maximum.at(top, person, log_factor.max(axis=1))
+    factor, none = np.exp(log_factor - top[person, None]), np.exp(-top)
+
+    posterior, steady, in_step = np.zeros_like(prior), np.zeros(count), 0.5
+    for _ in range(ROUNDS):
+        own = (by_kind @ posterior).reshape(2, count, -1)
+        others = (own.sum(axis=1, keepdims=True) - own).clip(min=0).reshape(2 * count, -1)[kind]
+        alike, apart = in_step * same * others, (1 - in_step) * anyhow * others.sum(axis=1, keepdims=True)
+        expected = prior + alike + apart
+        odds = expected / (unchanged + steady.sum() - steady)[person, None]
+        total = none + np.bincount(person, np.vecdot(odds, factor))
+        posterior, steady = odds * factor / total[person, None], followed[:count] * none / total
+        found = [np.vdot(ratio(posterior, expected), one) + 0.5 for one in (alike, apart)]
+        in_step = found[0] / sum(found)
+    return odds, posterior
 
 
 @dataclass(frozen=True, eq=False)
