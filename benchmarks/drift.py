@@ -65,7 +65,7 @@ FALSE = {
     "Handed weaker essays (0.6 SD) from day 8": Scenario(
         replace(USUAL, changes=dict.fromkeys(range(6), Change(8, caseload=-0.6))), DAILY[6:], 8
     ),
-    "45 days, with wobble, every third day": Scenario(
+    "45 days, with wobble, looked at every third day": Scenario(
         replace(USUAL, days=45, raters=20, wobble=0.1), tuple(range(3, 46, 3)), 3
     ),
 }
@@ -170,9 +170,8 @@ def coached(scenario: Scenario, seeds: range) -> list[object]:
     """On day 7 the three raters furthest from the pool over the last two days are coached. Did they get better?"""
     plain, ours = [], []
     for seed in seeds:
-        drift = hrm_engine.monitor(
-            hrm_engine.fit(hrm_engine.read_ratings(simulate_window(scenario.window, seed)))
-        ).drift
+        ratings = hrm_engine.read_ratings(simulate_window(scenario.window, seed))
+        drift = hrm_engine.monitor(hrm_engine.fit(ratings)).drift
         ((name, item),) = drift.items.items()
         levels = item.leniency.widened(item.history.course.wobble)
         before, after = levels[:, 5:7].mean(), levels[:, 7:].mean()

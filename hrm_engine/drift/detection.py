@@ -13,18 +13,20 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import logsumexp
 
+from hrm_engine.drift.constants import (
+    CASELOAD_ODDS,
+    CHANGERS,
+    NOISE_CHANGERS,
+    NOISE_SIZE,
+    NOISE_WOBBLE_GUESS,
+    PATTERN_SHARES,
+    PRIOR_RATERS,
+    STEP_SIZE,
+    WOBBLE_GUESS,
+)
 from hrm_engine.drift.series import Series, Steps, change_log_factor, ratio, slide, spells, swings_log_factor, wobble
 
-# The prior. It states what is expected before any rating is seen; the pool's own ratings soon outweigh it.
-CHANGERS = 0.2  # the share of raters whose leniency changes in a window
-NOISE_CHANGERS = 0.05  # and whose precision does
-PRIOR_RATERS = 10  # how many colleagues those two guesses are worth
-PATTERN_SHARES = np.array([0.6, 0.1, 0.2, 0.1])  # of a step, a slide, swings and a spell
-CASELOAD_ODDS = 0.25  # that the responses which a rater is handed get better or worse
-STEP_SIZE = 0.75  # the SD of a step, in SDs of a checked residual: about half a point
-NOISE_SIZE = 0.25  # the same for the cube root of the residual variance: about a doubling
-WOBBLE_GUESS, NOISE_WOBBLE_GUESS = 0.2 * STEP_SIZE, 0.12 * NOISE_SIZE  # an ordinary day's ups and downs
-ROUNDS = 12
+ROUNDS = 12  # of the EM that learns the prior
 
 STEP, SLIDE, SWINGS, SPELL = range(4)
 

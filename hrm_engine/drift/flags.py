@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from hrm_engine.drift.constants import EARLY
 from hrm_engine.drift.detection import SLIDE, SPELL, STEP, SWINGS
 from hrm_engine.drift.series import Series, slide
 from hrm_engine.drift.window import Drift, ItemDrift
 from hrm_engine.ratings.periods import Periods
 
-EARLY = 0.95  # a change that is less sure than this is called an early sign
 OVER = ("spell", "steadier")  # patterns that raise no flag
 _CLOSER = "They are closer, but not there yet. Backread their earlier work first, and go over the anchor papers again."
 _ACTIONS = {

@@ -7,15 +7,12 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from hrm_engine.drift.constants import HUBER, ONE_PARTNER, SMALLEST_POOL
 from hrm_engine.drift.detection import Course, History, chances
 from hrm_engine.drift.residuals import SHARED, SINGLE, VALIDITY, Residuals, score_moments, score_probabilities
 from hrm_engine.drift.series import Series, ratio
 from hrm_engine.model.estimates import ItemEstimates
 from hrm_engine.settings import Settings
-
-SMALLEST_POOL = 3  # of two who move apart, either may have moved
-ONE_PARTNER = 0.8  # the same holds for a rater with more than this share of second reads from one colleague
-HUBER = 1.5  # the usual bend of a robust mean, in standard errors
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,6 +121,8 @@ def _repeats(pools: Sequence[ItemPool]) -> np.ndarray:
 def _together(courses: Sequence[Course], people: Sequence[np.ndarray], repeats: np.ndarray) -> Course:
     """The mean of each person's items, with a row per person."""
     person = np.concatenate(people)
+    if len(courses) == 1 and len(person) == len(repeats):
+        return courses[0]
 
     def mean(parts: list[Series], worth_one: np.ndarray) -> Series:
         rows = Series(np.concatenate([one.centred().value for one in parts]), np.concatenate([p.weight for p in parts]))

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from hrm_engine.drift.constants import FARTHEST, FEWEST_FOR_NOISE, LEAST_VARIANCE, MODEL_WORTH, SIZE_PRIOR
 from hrm_engine.drift.series import Series, ratio
 from hrm_engine.model.data import Reads
 from hrm_engine.model.estimates import ItemEstimates, RaterEstimates
@@ -13,12 +14,7 @@ from hrm_engine.ratings.periods import Periods
 from hrm_engine.ratings.record import READS, Ratings
 
 SINGLE, SHARED, VALIDITY = range(3)  # what a rating can be checked against: nothing, colleagues, a true score
-LEAST_VARIANCE = 0.03  # no rating is taken to be surer than this
-FARTHEST = 3.5  # standard deviations; a slip of the finger counts as no more
 SIZE_ROUNDS = 6
-SIZE_PRIOR = 10  # responses' worth of the whole window's class sizes in each period's
-FEWEST_FOR_NOISE = 5  # checked ratings in a period, for the cube root of their variance to be near normal
-MODEL_WORTH = 50  # ratings that the model's variance is worth, beside the variance that is seen
 
 
 def score_probabilities(raters: RaterEstimates, log_d_change: float = 0.0) -> np.ndarray:

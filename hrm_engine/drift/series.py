@@ -10,10 +10,11 @@ from typing import Any, Self
 
 import numpy as np
 from scipy.optimize import brentq
-from scipy.special import logsumexp
+
+from hrm_engine.drift.constants import GUESS_WEIGHT
 
 CLIP, CLIPPED_MEAN = 4.0, 0.9205  # E min(z², 4) for a standard normal z
-GUESS_WEIGHT = 4  # differences that the guess at the wobble is worth
+CHUNK_CELLS = 100_000  # raters × stretches held at once
 
 
 @dataclass(frozen=True, eq=False)
@@ -171,18 +172,19 @@ def swings_log_factor(series: Series, size: float) -> np.ndarray:
 def spells(series: Series, size: float) -> tuple[np.ndarray, np.ndarray]:
     """The evidence, averaged over all stretches, that the level was different for one stretch and then came back; and
     which periods make the likeliest stretch."""
-    present, (raters, periods) = series.weight > 0, series.weight.shape
-    ends = present & (series.remaining() > 1)
-    whole, total, count = series.mean().weight[:, None], np.full(raters, -np.inf), np.zeros(raters)
-    best, inside, sums = total.copy(), np.zeros_like(present), series.weight * series.centred().value
-    for first in range(1, periods - 1):
-        weight = series.weight[:, first:].cumsum(axis=1)
+    raters, periods = series.weight.shape
+    first, last = np.triu_indices(periods)
+    evidence, best, step = np.empty(raters), np.empty(raters, int), max(CHUNK_CELLS // len(first), 1)
+    for rows in (slice(start, start + step) for start in range(0, raters, step)):
+        some = series[rows].centred()
+        present, whole = some.weight > 0, some.weight.sum(axis=1, keepdims=True)
+        weight, total = (
+            part.cumsum(axis=1)[:, last] - (part.cumsum(axis=1) - part)[:, first]
+            for part in (some.weight, some.weight * some.value)
+        )
         precision = ratio(weight * (whole - weight).clip(min=0), whole)
-        gap = Series(ratio(sums[:, first:].cumsum(axis=1), precision), precision)
-        possible = (present[:, first] & present[:, :first].any(axis=1))[:, None] & ends[:, first:]
-        factor = np.where(possible, change_log_factor(gap, size), -np.inf)
-        top, last = factor.max(axis=1), first + factor.argmax(axis=1)
-        inside[top > best] = ((np.arange(periods) >= first) & (np.arange(periods) <= last[:, None]))[top > best]
-        best, count = np.maximum(best, top), count + possible.sum(axis=1)
-        total = np.logaddexp(total, logsumexp(factor, axis=1))
-    return total - np.log(count.clip(min=1)), inside
+        possible = (present & (present.cumsum(axis=1) > 1))[:, first] & (present & (some.remaining() > 1))[:, last]
+        factor = np.where(possible, change_log_factor(Series(ratio(total, precision), precision), size), -np.inf)
+        evidence[rows] = np.logaddexp.reduce(factor, axis=1) - np.log(possible.sum(axis=1).clip(min=1))
+        best[rows] = factor.argmax(axis=1)
+    return evidence, (first[best, None] <= np.arange(periods)) & (np.arange(periods) <= last[best, None])

@@ -3,12 +3,11 @@
 import numpy as np
 import pandas as pd
 
+from hrm_engine.drift.constants import LEAST_OUTSIDE
 from hrm_engine.drift.residuals import SINGLE, VALIDITY, from_others, item_rows
 from hrm_engine.drift.series import Series, ratio
 from hrm_engine.drift.trends import leniency_columns
 from hrm_engine.drift.window import Drift
-
-LEAST_OUTSIDE = 0.25  # a team that checks only itself cannot see that it has moved as one
 
 
 def team_summary(people: pd.DataFrame, raters: pd.DataFrame) -> pd.DataFrame:

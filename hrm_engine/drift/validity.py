@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import logsumexp
 
-from hrm_engine.drift.detection import CHANGERS, STEP_SIZE, WOBBLE_GUESS
+from hrm_engine.drift.constants import CHANGERS, STEP_SIZE, WOBBLE_GUESS
 from hrm_engine.drift.residuals import VALIDITY
 from hrm_engine.drift.series import Series, Steps, ratio, wobble
 from hrm_engine.drift.trends import leniency_columns

@@ -73,6 +73,7 @@ def test_the_review_holds_the_flags_and_the_minimum_size_is_kept(drift):
     assert not {"R1", "R2"} & set(patterns(hrm_engine.monitor(drift.fit, drift_size=0.9).drift))
 
 
+@pytest.mark.slow
 def test_drift_needs_the_probability_that_every_flag_needs():
     table = simulate_window(Window(days=6, raters=40, ratings=20, read_twice=1, changes=MARGINAL))
     drift = followed(table, prior="paper")
@@ -81,6 +82,7 @@ def test_drift_needs_the_probability_that_every_flag_needs():
     assert set(changes(drift)["rater"]) == set(drift.raters("essay1")[said >= 0.975])
 
 
+@pytest.mark.slow
 def test_traits_are_judged_together_but_a_change_on_one_stays_there():
     design = realistic(traits=3)
     window = replace(SMALL, days=6, raters=12, ratings=24, items=design.items, design=design)
@@ -90,6 +92,7 @@ def test_traits_are_judged_together_but_a_change_on_one_stays_there():
     assert flags.groupby("rater")["item"].agg(" ".join).to_dict() == {"R1": "trait1 trait2 trait3", "R2": "trait2"}
 
 
+@pytest.mark.slow
 def test_a_trait_copied_three_times_is_no_more_evidence():
     table = simulate_window(Window(days=6, raters=40, ratings=20, read_twice=1, changes=MARGINAL))
     once = followed(table).items["essay1"].history.moved
@@ -151,6 +154,7 @@ def test_close_colleagues_are_not_blamed():
     assert team_trends(drift, "essay1")["leniency"].isna().all()
 
 
+@pytest.mark.slow
 def test_validity_papers_show_the_pool_and_the_rater_apart():
     window = replace(
         SMALL, read_twice=0, validity_papers=25, pool=Change(4, shift=-0.5), changes={0: Change(7, shift=0.9)}
@@ -233,6 +237,7 @@ def test_scraps_of_a_window_give_tables_and_no_error(table, seed):
     assert before_and_after(drift, scraps["rater"].iloc[0], 1).notna().all(axis=None)
 
 
+@pytest.mark.slow
 def test_thin_data_is_not_flagged_on_the_prior_odds():
     drift = followed(simulate_window(Window(raters=150, ratings=2, read_twice=1)))
     assert len(patterns(drift)) <= 0.03 * 150
@@ -244,6 +249,7 @@ def test_without_times_there_is_nothing_to_follow(table):
     assert not drift.items and drift_flags(drift).empty and pool_findings(drift).empty
 
 
+@pytest.mark.slow
 def test_uto_drift(shared):
     drift = followed(shared / "data/long/uto_drift.csv")
     assert patterns(drift) == {"11": "fell", "12": "rose", "13": "swings"}

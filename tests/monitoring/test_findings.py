@@ -36,6 +36,7 @@ def test_a_sound_pool_with_continuous_quality_does_not_lean(review_of, seed):
     assert of_kind(review_of(rounded(seed, mean=3 + seed / 4)), "pool_shift").empty
 
 
+@pytest.mark.slow
 def test_many_reads_tell_classes_from_continuous_quality(review_of):
     tidy = simulate(Design(500, PAPER_ITEMS[:1], raters=6, reads=4)).ratings
     for table, expected in ((tidy, True), (rounded(0, essays=500, reads=6), False)):
@@ -65,11 +66,13 @@ def test_one_hard_validity_paper_is_no_lean():
     assert lean.estimate[0] == pytest.approx(-1 / 3) and not lean.beyond(0).any()
 
 
+@pytest.mark.slow
 def test_precise_raters_of_alike_essays_are_not_called_imprecise_but_noisy_ones_are(review_of):
     assert of_kind(review_of(rounded(1, mean=3.5, spread=0.3, noise=0.45, reads=4)), "pool_precision").empty
     assert len(of_kind(review_of(rounded(1, mean=3.5, noise=1.5, reads=4)), "pool_precision")) == 1
 
 
+@pytest.mark.slow
 def test_a_finding_that_holds_for_several_traits_is_said_once(review_of):
     rare = of_kind(review_of(rounded(2, mean=2.8, traits="abc"), scale=(1, 6)), "rare_scores")
     assert rare["estimate"].nunique() > 1
