@@ -91,8 +91,8 @@ def _summary(review: Review) -> Parts:
     yield (
         f"{counted(counts.raters - counts.engines, 'score slot' if ratings.anonymous else 'rater')}"
         f"{' and ' + counted(counts.engines, 'engine') if counts.engines else ''} gave "
-        f"{counted(found.used, 'rating')} to the work of {counted(found.examinees, 'examinee')} on "
-        f"{counted(len(ratings.scales), 'item')}."
+        f"{counted(found.used, 'rating')} on {counted(len(ratings.scales), 'item')}, to "
+        + (f"the work of {counted(found.examinees, 'examinee')}." if found.examinees else "validity papers alone.")
         + "".join(f" Left out, {row.reason}: {row.ratings:,}." for row in found.left_out.itertuples())
     )
     yield from briefing.split_findings(review.findings)[0]
