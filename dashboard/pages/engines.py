@@ -27,8 +27,8 @@ def show_beside_humans(engine: pd.Series) -> None:
     ]
     widgets.table(pd.DataFrame(rows), key="engine_detail", alt="One engine beside the humans", downloadable=False)
     st.caption(
-        f"95% intervals are in brackets. The last two columns use only the {engine['human_n']:,} of the engine's "
-        f"{engine['n']:,} responses that two people read. PRMSE needs such responses too. {plain(engine['note'])}"
+        f"95% intervals are in brackets. The last two columns use only the {engine['human_n']:,} responses "
+        f"that two people read. PRMSE needs such responses too. {plain(engine['note'])}"
     )
 
 

@@ -30,10 +30,11 @@ def plan_exhibit(plan: pd.DataFrame) -> Exhibit:
     if plan.empty:
         return Exhibit("plan", title, "No two people score the same item, so there is nobody to pair.")
     spent = plan.groupby("reason", sort=False)["reads"].sum()
+    parts = (f"{reads:,} {_PURPOSES[reason]}" for reason, reads in spent.items())
+    uses = "; ".join(parts) if len(spent) > 1 else f"all {_PURPOSES[spent.index[0]]}"
     text = (
-        f"Of {counted(spent.sum(), 'second read')}, "
-        + "; ".join(f"{reads:,} {_PURPOSES[reason]}" for reason, reads in spent.items())
-        + ". Give each pair the same responses, weak and strong alike, and hide the first score from the second reader."
+        f"Of {counted(spent.sum(), 'second read')}, {uses}. Give each pair the same responses, weak and strong alike, "
+        "and hide the first score from the second reader."
     )
     columns = {"rater": Column("First reader"), "partner": Column("Second reader"), "reads": Column("Responses", ",d")}
     columns |= {"items": Column("Items")} if plan["items"].nunique() > 1 else {}
@@ -48,6 +49,6 @@ def outlook_exhibit(outlook: pd.DataFrame, size: float, item: str | None = None)
         return Exhibit("outlook", OUTLOOK, "This is worked out from second reads, and there are too few so far.")
     text = f"Reliability is for “{rows['item'].iloc[0]}”. " * (outlook["item"].nunique() > 2) + (
         f"The chances are approximate. They are for a rater with the median workload who is {size:g} of a score step "
-        "off, over as much work as these ratings hold, and they leave validity papers out."
+        "(or band) off, over as much work as these ratings hold, and they leave validity papers out."
     )
     return Exhibit("outlook", OUTLOOK, text, rows, _OUTLOOK)

@@ -96,7 +96,9 @@ def _seats(review: Review, design: Design, task: np.ndarray) -> tuple[pd.DataFra
     )
     summaries = dict.fromkeys(["n", "shared", "more", "soonest"], "max") | {"sound": "all"}
     seats = cells.groupby(["task", "rater"]).agg(summaries)
-    seats = seats[seats.groupby("task")["n"].transform("size") > 1].sort_values("n", ascending=False, kind="stable")
+    seats = seats[seats.groupby("task")["n"].transform("size") > 1]
+    # Ties go by a hash, so that with names hidden the plan gives no hint of their order.
+    seats = seats.iloc[np.lexsort((pd.util.hash_array(np.arange(len(seats))), -seats["n"]))]
     # A verdict is about the person, so the reads that it needs go to their main task.
     seats.loc[seats.index.get_level_values("rater").duplicated(), ["more", "soonest"]] = 0
     seats = seats.astype({"more": int, "soonest": int})

@@ -78,6 +78,7 @@ def test_prmse_recovers_the_explained_share_however_noisy_the_humans(human_error
     assert value == approx(0.75, abs=0.015)
 
 
+@pytest.mark.slow
 def test_paired_intervals_are_as_wide_as_the_spread_over_samples():
     ratings = read(scored({"E": sound, "F": sound}, 300, items=60))
     spread = engine_differences(ratings).assign(width=lambda rows: rows["difference_high"] - rows["difference_low"])
@@ -124,6 +125,7 @@ def test_an_engine_on_another_scale_altogether_fails():
     assert list(verdict(table)[["verdict", "n"]]) == ["fails", 600]
 
 
+@pytest.mark.slow
 def test_a_pass_needs_evidence_on_everything():
     table = scored({"E": sound}, 2000)
     assert verdict(table)["verdict"] == verdict(table.drop(columns="group"))["verdict"] == "passes"

@@ -1,5 +1,6 @@
 import numpy as np
 import pandas as pd
+import pytest
 
 from hrm_engine.classical.daily import daily_table
 from hrm_engine.classical.overlap import group_table, overlap_map, partners, rater_overlap
@@ -29,6 +30,7 @@ def test_the_map_counts_shared_responses():
     assert theirs.to_dict() == {"BR2": 80, "BR3": 80}
 
 
+@pytest.mark.slow
 def test_a_crowd_shares_rows_and_no_row_mixes_the_large_groups():
     ratings = read_ratings(rooms(7000, 4000, examinees=5, reads=7000))
     found = overlap_map(ratings, rater_overlap(ratings), "a")

@@ -30,6 +30,7 @@ def by_rater(ratings, against="second"):
     return rater_agreement(ratings, against).set_index("rater")
 
 
+@pytest.mark.slow
 @given(st.dictionaries(st.tuples(st.integers(0, 9), st.sampled_from("ABCD")), st.integers(1, 5), min_size=2))
 def test_each_response_weighs_once_however_many_read_it(scores):
     table = by_rater(ratings_of([(*key, score) for key, score in scores.items()]))
@@ -119,6 +120,7 @@ def test_ordinal_alpha_matches_its_definition():
     assert item_agreement(read_ratings(table)).at[0, "alpha"] == approx(expected)
 
 
+@pytest.mark.slow
 def test_papers_read_by_thousands_need_no_table_of_pairs():
     table = simulate(Design(12, (even_item("a", 5),), raters=11000, reads=11000)).ratings
     assert (rater_agreement(read_ratings(table))["n"] == 12).all()

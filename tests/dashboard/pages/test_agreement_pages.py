@@ -3,6 +3,7 @@ import pytest
 
 from dashboard.paths import SAMPLES
 
+pytestmark = pytest.mark.slow
 PAGES = ["daily", "agreement", "verdicts", "engines", "overlap", "plan", "facets"]
 
 
@@ -87,3 +88,17 @@ def test_only_an_engine_with_full_evidence_is_green(open_page):
     app = open_page("engines", "engines", subgroup_size=1000)
     assert not app.success
     assert "Engine A** cannot be judged: subgroup 'English learners' has fewer than 1,000" in words(app)
+
+
+def test_the_plan_follows_the_budget_and_facets_keep_groups_apart(open_page):
+    table = pd.read_csv(SAMPLES / "training_room.csv", dtype=str)
+    other = table.assign(examinee="x" + table["examinee"], rater="x" + table["rater"])
+    app = open_page("plan", pd.concat([table, other]))
+    app.number_input[0].set_value(70).run()
+    plan, outlook = (shown.value for shown in app.dataframe)
+    assert plan["reads"].sum() == 70
+    assert "30 link groups that share no response" in words(app)
+    assert outlook["reported"].is_monotonic_increasing
+    raters = open_page("facets", app).dataframe[0].value
+    assert raters["group"].tolist() == 12 * [1] + 12 * [2]
+    assert raters["rater"].str.startswith("x").groupby(raters["group"]).nunique().tolist() == [1, 1]
