@@ -8,8 +8,9 @@ from typing import get_args, get_type_hints
 from dashboard.commands.reading_options import add_reading_options, reading_changes
 from dashboard.runtime.sources import Source, from_files, project_source
 from hrm_engine.errors import InputError
-from hrm_engine.projects import Project, is_project
+from hrm_engine.ratings import read_ratings
 from hrm_engine.ratings.periods import span
+from hrm_engine.ratings.reader.reading import saved_project
 from hrm_engine.ratings.record import Ratings
 from hrm_engine.settings import Settings
 
@@ -48,12 +49,8 @@ def chosen_settings(arguments: argparse.Namespace, saved: Settings | None = None
 
 def chosen_source(arguments: argparse.Namespace) -> Source:
     """The files or the project, with the settings to use."""
-    if not any(map(is_project, arguments.paths)):
-        source = from_files(arguments.paths)
-    elif len(arguments.paths) == 1:
-        source = project_source(Project(arguments.paths[0]))
-    else:
-        raise InputError("A project must be the only FILE. To put an export into it, use 'raterscope add'.")
+    project = saved_project(arguments.paths)
+    source = project_source(project) if project else from_files(arguments.paths)
     return replace(source, settings=chosen_settings(arguments, source.settings))
 
 
@@ -69,5 +66,4 @@ def chosen_span(ratings: Ratings, arguments: argparse.Namespace) -> Ratings:
 
 def chosen_ratings(arguments: argparse.Namespace) -> Ratings:
     """The ratings of FILE and --last. Their `settings` are those to fit and flag with."""
-    source = chosen_source(arguments)
-    return chosen_span(source.read(source.settings or Settings()), arguments)
+    return chosen_span(read_ratings(arguments.paths, chosen_source(arguments).settings), arguments)

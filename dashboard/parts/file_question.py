@@ -20,9 +20,9 @@ def ask(error: InputError, settings: Settings, key: str = "settle") -> Settings 
     with st.card("One question about the file", icon=":material/help:", height="content"):
         st.markdown(plain(error.question))
         for at, choice in enumerate(error.choices):
-            if error.setting == "scales":  # the order of words is the user's to write
-                ((item, words),) = choice.value.items()
-                choice = Choice("Use this order", {item: st.text_input(choice.label, words)})
-            if st.button(plain(choice.label), key=f"{key}_{at}"):
+            for item, words in choice.changes.get("scales", {}).items():  # the order of words is the user's to write
+                choice = Choice("Use this order", {"scales": {item: st.text_input(choice.label, words)}})
+            # A second click must not answer the next question, so each has buttons of its own.
+            if st.button(plain(choice.label), key=f"{key}_{at}_{hash(error.question)}", wrap=True):
                 answer = error.settle(settings, choice)
     return answer

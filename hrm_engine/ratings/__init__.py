@@ -4,11 +4,11 @@ from hrm_engine.ratings.identity import IDENTITY
 from hrm_engine.ratings.reader.ambiguity import Ambiguity
 from hrm_engine.ratings.reader.assemble import TIDY_COLUMNS, build_ratings
 from hrm_engine.ratings.reader.reading import Tidy, read_ratings, read_tidy
+from hrm_engine.ratings.reader.scores import read_scores
 from hrm_engine.ratings.reader.sources import Upload
 from hrm_engine.ratings.reader.times import time_values
 from hrm_engine.ratings.receipt import receipt
 from hrm_engine.ratings.record import Ratings, Scale
-from hrm_engine.ratings.scores import read_scores
 
 __all__ = [
     "IDENTITY",

@@ -3,7 +3,7 @@
 An empty cell is the category "", never a missing value.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -11,17 +11,23 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 Text = dict[str, pd.Categorical]  # columns by name
+LETTER = r"[^\x00-@\[-`{-¿–—−]"  # near enough, and a hundred times as quick to compile as \pL
+_WORDED = rf"^(\d+)(?:(?: ?[–:=(] ?| - ?){LETTER}.*|[-. ] ?{LETTER}(?:[^\d ]+ ?){{1,5}})$|^{LETTER}\D*\((\d+)\)$"
+_TEXT = pd.StringDtype("pyarrow", na_value=np.nan)
 NUMBER = r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?"
 
 
+def index(texts: Iterable[str]) -> pd.Index:
+    return pd.Index(list(texts) if isinstance(texts, Iterator) else texts, dtype=_TEXT)
+
+
 def from_codes(codes: np.ndarray, labels: Iterable[str]) -> pd.Categorical:
-    """`labels` must be distinct. The public constructor checks that, which is a quarter of the time to read a file."""
-    dtype = pd.CategoricalDtype._from_fastpath(pd.Index(labels, dtype="str"), ordered=False)
-    return pd.Categorical.from_codes(codes, dtype=dtype, validate=False)
+    """`labels` must be distinct."""
+    return pd.Categorical.from_codes(codes, dtype=pd.CategoricalDtype(index(labels)), validate=False)
 
 
 def encoded(texts: Iterable[str]) -> pd.Categorical:
-    return from_codes(*pd.Index(texts, dtype="str").factorize())
+    return from_codes(*index(texts).factorize())
 
 
 def constant(text: str, length: int) -> pd.Categorical:
@@ -37,7 +43,7 @@ def recoded(column: pd.Categorical, by_category: np.ndarray) -> np.ndarray:
 
 def relabel(column: pd.Categorical, labels: Iterable[str]) -> pd.Categorical:
     """Give each category a new label; categories that get the same label become one."""
-    new = pd.Index(labels, dtype="str")
+    new = index(labels)
     if new.equals(column.categories):
         return column
     codes, merged = new.factorize()
@@ -67,8 +73,17 @@ def where(mask: np.ndarray, chosen: pd.Categorical, other: pd.Categorical) -> pd
 
 def among(labels: pd.Index, wanted: Iterable[str]) -> np.ndarray:
     """As `labels.isin`, at a tenth of the cost per call."""
-    found = pc.is_in(pa.array(labels.array), pa.array(list(wanted), pa.large_string()))
+    found = pc.is_in(pa.array(labels, pa.large_string()), pa.array(list(wanted), pa.large_string()))
     return np.asarray(found)
+
+
+def matches(labels: pd.Index, pattern: str) -> np.ndarray:
+    """Which labels match in full."""
+    return np.asarray(pc.match_substring_regex(pa.array(labels, pa.large_string()), f"^(?:{pattern})$"))
+
+
+def replaced(labels: pd.Index, pattern: str, by: str) -> pd.Index:
+    return index(pc.replace_substring_regex(pa.array(labels, pa.large_string()), pattern, by))
 
 
 def holds(column: pd.Categorical, labels: Iterable[str]) -> np.ndarray:
@@ -88,12 +103,12 @@ def counts(column: pd.Categorical) -> np.ndarray:
 
 
 def numbers(labels: pd.Index) -> np.ndarray:
-    """Labels as numbers, with either decimal mark, and NaN for the rest. "3 - Proficient" is 3."""
-    text = pa.array(labels.array)
-    if pc.all(pc.ascii_is_decimal(text)).as_py():  # the usual case; the patterns below are slow to compile
+    """Labels as numbers, with either decimal mark; NaN for the rest. "3 - Fair", "3 fair", "Fair (3)" are 3."""
+    text = pa.array(labels, pa.large_string())
+    if pc.all(pc.ascii_is_decimal(text)).as_py():  # the usual case
         return np.asarray(text.cast(pa.float64()))
     text = pc.replace_substring(pc.replace_substring(text, "−", "-"), ",", ".")
-    text = pc.replace_substring_regex(text, r"^(\d+) ?[-–:=(] ?\pL.*", r"\1")
+    text = pc.replace_substring_regex(text, _WORDED, r"\1\2")
     return np.asarray(pc.if_else(pc.match_substring_regex(text, f"^{NUMBER}$"), text, "nan").cast(pa.float64()))
 
 

@@ -31,7 +31,7 @@ def _item_groups(rater: np.ndarray, examinee: np.ndarray, engine: np.ndarray, kn
     unit, raters = pd.factorize(rater, sort=True)
     units, human = len(raters), ~engine
     # Raters and responses are the nodes of one graph; all validity papers are a single node, the truth.
-    node = units + np.where(known, 0, examinee.astype(np.int64) + 1)
+    node = units + np.where(known, 0, np.cumsum(np.diff(examinee, prepend=-1) != 0))
     nodes = node.max(initial=units) + 1
     links = sparse.coo_array((np.ones(human.sum(), bool), (unit[human], node[human])), shape=(nodes, nodes))
     component = connected_components(links, directed=False)[1]

@@ -1,12 +1,17 @@
 """What makes two ratings the same, what becomes of repeats, and names that may be one person's."""
 
+import re
+
 import numpy as np
 import pandas as pd
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
 
 from hrm_engine.ratings import cells
 from hrm_engine.ratings.reasons import Reason
 
 IDENTITY = ("examinee", "item", "rater", "read", "attempt", "time")
+_COMPARED = 3_000  # names; in a larger crowd, ids are not typed
 
 
 def repeat_reasons(key: np.ndarray, source: np.ndarray, row: np.ndarray, value: np.ndarray) -> np.ndarray:
@@ -38,3 +43,23 @@ def alike(column: pd.Categorical) -> dict[str, str]:
     found = found.sort_values(["count", "label"], ascending=[False, True])
     usual = found.groupby("plain")["label"].transform("first")
     return {label: name for label, name in zip(found["label"], usual, strict=True) if label != name}
+
+
+def near_spellings(column: pd.Categorical) -> dict[str, str]:
+    """Those that are `alike`, and each rare name that is one slip of the keys from a common one.
+
+    Names that differ in a number or an initial, as R12 and R13 or Rater A and Rater B, are different people.
+    """
+    found, counts = alike(column), dict(zip(column.categories, cells.counts(column), strict=True))
+    by_tags: dict[tuple[str, ...], list[str]] = {}
+    for name in sorted(counts, key=counts.__getitem__, reverse=True)[:_COMPARED]:
+        by_tags.setdefault(tuple(re.findall(r"\d+\w{0,2}|\b\w{1,2}\b", name.replace("_", " ").lower())), []).append(
+            name
+        )
+    for names in by_tags.values():
+        for rare, usual in np.argwhere(
+            process.cdist(names, names, scorer=OSA.distance, processor=str.lower, score_cutoff=1) == 1
+        ):
+            if 3 * counts[names[rare]] <= counts[names[usual]]:
+                found.setdefault(names[rare], names[usual])
+    return found

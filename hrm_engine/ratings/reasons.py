@@ -41,6 +41,7 @@ TEXT = {
     Reason.NO_TRUE_SCORE: "validity paper without one true score",
 }
 CONDITION_CODE = TEXT[Reason.CONDITION_CODE]
+SLIPS = (Reason.MISSING_CODE, Reason.NOT_A_NUMBER, Reason.OFF_SCALE)  # cells that say nothing about a response
 
 
 def mark(reasons: np.ndarray, rows: np.ndarray, reason: Reason) -> None:

@@ -5,15 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from hrm_engine.ratings.identity import alike
+from hrm_engine.ratings.identity import alike, near_spellings
+from hrm_engine.ratings.periods import stray_note
 from hrm_engine.ratings.reasons import TEXT, Reason
-from hrm_engine.ratings.record import Ratings
+from hrm_engine.ratings.record import CHECK, Ratings
 from hrm_engine.ratings.scales import scale_text
 from hrm_engine.wording import counted, quoted
 
 _SHOW_VALUES = [TEXT[reason] for reason in Reason if reason >= Reason.MISSING_CODE]
 _ADVICE = {
-    TEXT[Reason.OFF_SCALE]: "If these are real scores, state the scale.",
+    TEXT[Reason.OFF_SCALE]: "Correct these cells; or, if they are real scores, state the scale.",
     TEXT[Reason.MISSING_CODE]: "If a number here is a real score, state the scale.",
     TEXT[Reason.NOT_A_NUMBER]: "Correct these cells, or list them as codes.",
     TEXT[Reason.NO_SCALE]: "State the scale to keep these.",
@@ -48,7 +49,17 @@ class Receipt:
 
 
 def receipt(ratings: Ratings) -> Receipt:
-    notes = (*ratings.notes, *_scale_notes(ratings), *_read_notes(ratings))
+    """What became of each of the `ratings`: a `Receipt` with the counts, the reader's decisions and what to check.
+
+    >>> from hrm_engine import read_ratings
+    >>> receipt(read_ratings("sample_data/training_room.csv")).lines[0]
+    '720 ratings read: 720 used, 0 left out.'
+    """
+    notes = (
+        *(note for note in ratings.notes if not note.startswith(CHECK)),
+        *_scale_notes(ratings),
+        *_read_notes(ratings),
+    )
     examinees = np.count_nonzero(np.bincount(ratings.codes("examinee")[ratings.table["true_level"] < 0]))
     return Receipt(len(ratings), int(examinees), _left_out(ratings.excluded), notes, tuple(_doubts(ratings)))
 
@@ -102,37 +113,44 @@ def _read_notes(ratings: Ratings) -> list[str]:
 
 
 def _doubts(ratings: Ratings) -> list[str]:
-    doubts, settings = [], ratings.settings
-    for column, fix in (("rater", "merge them under Raters or with --merge"), ("examinee", "correct the file")):
-        if spellings := alike(ratings.table[column].array):
+    doubts = [note[len(CHECK)].upper() + note[len(CHECK) + 1 :] for note in ratings.notes if note.startswith(CHECK)]
+    settings = ratings.settings
+    for column, find, fix in (
+        ("rater", near_spellings, "merge them under Raters or with --merge"),
+        ("examinee", alike, "correct the file"),
+    ):
+        if spellings := find(ratings.table[column].array):
             pairs = "; ".join(f"{quoted([a])} and {quoted([b])}" for a, b in list(spellings.items())[:5])
-            doubts.append(f"Names that differ only in case or spaces are kept apart: {pairs}. If they are one, {fix}.")
+            doubts.append(f"Names that are nearly alike are kept apart: {pairs}. If they are one, {fix}.")
+    if len(ratings.unscored):
+        doubts.append(f"Nobody has scored these papers of the key: {quoted(ratings.unscored['examinee'].unique())}.")
     named = (*settings.engines, *settings.leave_out, *settings.merge.values())
     present = [*ratings.labels("rater"), *ratings.excluded["rater"].cat.categories, *settings.merge] if named else []
     if absent := sorted(set(named) - set(present)):
         doubts.append(f"The settings name raters who are not in the file: {quoted(absent)}.")
     if absent := sorted({*settings.scales, *settings.multiple_choice} - {"*", *ratings.scales}):
         doubts.append(f"The settings name items that have no ratings: {quoted(absent)}.")
-    return doubts + _rare_ends(ratings)
+    return [*doubts, *filter(None, [stray_note(ratings)]), *_rare_ends(ratings)]
 
 
 def _rare_ends(ratings: Ratings) -> list[str]:
     """An end of a scale that hangs on very few ratings may be a slip, or a 0 that is a code."""
-    settings, doubts = ratings.settings, []
+    settings, doubts = ratings.settings, list[str]()
     width = max(map(len, ratings.scales.values()))
     cell = ratings.codes("item").astype(np.int64) * width + ratings.table["level"].to_numpy()
     counts = np.bincount(cell, minlength=width * len(ratings.scales)).reshape(-1, width)
-    for (item, scale), given in zip(ratings.scales.items(), counts, strict=True):
-        if settings.scale or {item, "*"} & set(settings.scales) or len(scale) < 3 or scale.marks:
+    for code, ((item, scale), given) in enumerate(zip(ratings.scales.items(), counts, strict=True)):
+        if settings.scale or {item, "*"} & set(settings.scales) or len(scale) < 3 or scale.marks or doubts[7:]:
             continue
         for end, inner in ((0, 1), (len(scale) - 1, len(scale) - 2)):
-            zero = scale.points[end] == 0 and given[end] < 0.02 * given.sum()
-            if given[end] and (
-                given[end] * (10 if zero else 50) < given[inner] or (zero and given[end] > given[inner])
-            ):
+            zero = scale.points[end] == 0 and not end
+            rare = given[end] < 0.015 * given.sum() and (given[end] <= 5 or zero) and 5 * given[end] < given[inner]
+            heaped = zero and given[0] > 1.5 * given[1] and given[1] < given[2]
+            if given[end] and (rare or heaped or 50 * given[end] < given[inner]):
+                rows = ratings.table["row"][cell == code * width + end]
                 kind = "a condition code, list it as one" if zero else "a slip, state the scale"
                 doubts.append(
-                    f"On {quoted([item])}, {given[end]:,} of {given.sum():,} scores are {scale.labels[end]}. "
-                    f"If that is {kind}."
+                    f"On {quoted([item])}, {given[end]:,} of {given.sum():,} scores are {scale.labels[end]}, "
+                    f"first in row {rows.min()}. If that is {kind}."
                 )
-    return doubts[:8]
+    return doubts

@@ -11,6 +11,7 @@ from hrm_engine.settings import Settings
 from hrm_engine.wording import Summarised, counted
 
 READS = ("first", "second", "third", "validity", "backread", "final")
+CHECK = "Check: "  # starts a note that the receipt lists among its doubts
 TOLERANCE = 1e-6  # two scores this close are the same
 
 
@@ -67,8 +68,10 @@ class Ratings(Summarised):
     settings: Settings
     notes: tuple[str, ...] = ()  # how the files were read, as sentences; `receipt` adds those about the scores
     anonymous: bool = False  # the file has score slots but no rater ids, which gives agreement only
-    # A row (item, attempt, examinee) per paper of the key that nobody has scored: it counts in the length of a set.
-    unscored: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=["item", "attempt", "examinee"]))
+    # A row (item, attempt, examinee, true_score as written) per paper of the key that nobody has scored.
+    unscored: pd.DataFrame = field(
+        default_factory=lambda: pd.DataFrame(columns=["item", "attempt", "examinee", "true_score"])
+    )
 
     def __len__(self) -> int:
         return len(self.table)

@@ -2,9 +2,9 @@
 
 import math
 import re
+from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from hrm_engine.errors import InputError
 from hrm_engine.ratings import cells
@@ -15,6 +15,7 @@ from hrm_engine.settings import Settings
 from hrm_engine.wording import counted, quoted
 
 BANDS = 10
+_SLIPS = 0.005  # a smaller share of half points may be slips
 MISSING_NUMBERS = (-999, -99, -9, -1, 9, 99, 999, 9999)
 _DECIMAL = r"(-?\d{1,9}(?:[.,]\d+)?)"
 _RANGE = re.compile(rf"{_DECIMAL}\s*(?:-|–|to|\.\.)\s*{_DECIMAL}(?:\s+by\s+{_DECIMAL})?")
@@ -27,7 +28,7 @@ def parse_scale(text: str) -> Scale:
         return even_scale(low, high, step)
     labels = [label.strip() for label in text.split("<" if "<" in text else ",")]
     limits.check(len(labels), limits.SCALE_POINTS, "points on a scale", "Group the scores into bands.")
-    points = cells.numbers(pd.Index(labels, dtype="str"))
+    points = cells.numbers(cells.index(labels))
     if np.isnan(points).any():
         points = np.arange(1.0, len(labels) + 1)
     distinct = len({label.casefold() for label in labels} - {""})
@@ -82,19 +83,39 @@ def banded(scale: Scale, most: int | None) -> Scale:
 
 
 def stated_scale(item: str, settings: Settings) -> Scale | None:
-    text = settings.scales.get(item) or (None if settings.scale else settings.scales.get("*"))
-    return parse_scale(text) if text else None
+    return parse_scale(text) if (text := stated_text(item, settings)) else None
+
+
+def stated_text(item: str, settings: Settings) -> str | None:
+    every = "{:f} to {:f}".format(*settings.scale) if settings.scale else settings.scales.get("*")
+    return settings.scales.get(item) or (None if settings.scale and item in settings.multiple_choice else every)
+
+
+def scale_settings(text: str, others: dict[str, str]) -> dict[str, Any]:
+    """The settings that put every item on this scale, but for the `others`."""
+    points = parse_scale(text).points
+    ends = (points[0], points[-1]) if is_range(text) else None
+    return {"scale": ends, "scales": others | ({} if ends else {"*": text})}
+
+
+def is_range(text: str) -> bool:
+    """Whether a scale is stated by its ends alone, as "1-5"."""
+    return bool((found := _RANGE.fullmatch(text.strip())) and not found[3])
+
+
+def range_scale(text: str, values: np.ndarray, counts: np.ndarray, settings: Settings) -> Scale:
+    """The scale between stated ends: it has half points if the scores do, unless those are so few as to be slips."""
+    low, high = (float(end.replace(",", ".")) for end in re.findall(_RANGE, text)[0][:2])
+    inside = (values >= low) & (values <= high)
+    share = counts[inside & ((values - low) % 1 == 0.5)].sum() / max(1, counts[inside].sum())
+    halves = (high - low) % 1 == 0.5 or share > {"auto": _SLIPS, "keep": 0, "drop": 1}[settings.half_points]
+    wide = high - low >= limits.SCALE_POINTS and not (high - low) % (step := _step(values[inside], counts[inside]))
+    return even_scale(low, high, 0.5 if halves else step if wide else 1)
 
 
 def seen_scale(item: str, values: np.ndarray, counts: np.ndarray, settings: Settings) -> Scale | None:
     """The scale of an item whose distinct `values`, rising, were given `counts` times; None if they show no scale."""
     of = f" of item {quoted([item])}"
-    if settings.scale and item not in settings.multiple_choice:
-        low, high = settings.scale
-        inside = (values >= low) & (values <= high)
-        halves = (high - low) % 1 == 0.5 or _has_half_points(item, values[inside] - low, counts[inside], settings)
-        step = 0.5 if halves else 1 if high - low < limits.SCALE_POINTS else _step(values[inside], counts[inside])
-        return even_scale(low, high, step, of)
     if marks := _marks(values, counts, of):
         return marks
     regular = values * 2 % 1 == 0
@@ -109,9 +130,9 @@ def seen_scale(item: str, values: np.ndarray, counts: np.ndarray, settings: Sett
     step = _step(values, counts)
     run = _main_run(values, counts, step)
     values, counts = values[run], counts[run]
-    step = 0.5 if _has_half_points(item, values, counts, settings) else step
-    values = values[(values - values[counts.argmax()]) % step == 0]
-    return even_scale(values[0], values[-1], step, of) if len(values) > 1 else None
+    apart = 0.5 if _has_half_points(item, values, counts, settings) else step
+    values = values[(values - values[counts.argmax()]) % apart == 0]
+    return even_scale(values[0], values[-1], apart, of) if len(values) > 1 else None
 
 
 def _marks(values: np.ndarray, counts: np.ndarray, of: str) -> Scale | None:
@@ -131,12 +152,11 @@ def _marks(values: np.ndarray, counts: np.ndarray, of: str) -> Scale | None:
 def _has_half_points(item: str, values: np.ndarray, counts: np.ndarray, settings: Settings) -> bool:
     halves = values % 1 == 0.5
     number = int(counts[halves].sum())
-    if number and settings.half_points == "auto" and number < 0.005 * counts.sum():
+    if number and settings.half_points == "auto" and number < _SLIPS * counts.sum():
         raise Ambiguity(
             f"Item {quoted([item])} has {counted(number, 'half point')} among {counted(counts.sum(), 'score')}. "
             "Are half points allowed?",
-            "half_points",
-            [Choice("No: leave them out as slips", "drop"), Choice("Yes: the scale has half points", "keep")],
+            [Choice("No: leave them out as slips", {"half_points": "drop"}), Choice("Yes", {"half_points": "keep"})],
         )
     return number > 0 and settings.half_points != "drop"
 

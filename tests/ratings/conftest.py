@@ -1,7 +1,11 @@
+from contextlib import suppress
+
 import pandas as pd
 import pytest
 
-from hrm_engine.ratings import Upload, read_ratings
+from hrm_engine.errors import InputError
+from hrm_engine.ratings import Ambiguity, Upload, read_ratings
+from hrm_engine.settings import Settings
 
 
 @pytest.fixture(scope="session")
@@ -40,3 +44,20 @@ def long():
         ],
         columns=["examinee", "rater", "score"],
     )
+
+
+@pytest.fixture(scope="session")
+def answers():
+    """answers(source, most=2) yields each way to read it in at most so many answers, the likeliest first."""
+
+    def run(source, most=2, settings=None):
+        if isinstance(source, pd.DataFrame):
+            source = Upload("ratings.csv", source.to_csv(index=False).encode())
+        try:
+            yield read_ratings(source, settings)
+        except Ambiguity as question:
+            for choice in question.choices if most else ():
+                with suppress(InputError):
+                    yield from run(source, most - 1, question.settle(settings or Settings(), choice))
+
+    return run

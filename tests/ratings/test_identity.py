@@ -5,6 +5,7 @@ import pytest
 
 from hrm_engine.errors import InputError
 from hrm_engine.ratings import Ambiguity, Upload, read_ratings, receipt
+from hrm_engine.ratings.identity import near_spellings
 
 
 def reasons(ratings):
@@ -39,6 +40,28 @@ def test_spellings_of_a_rater_are_offered_not_merged(read):
     assert list(read(text).labels("item")) == ["essay"]
     assert "'ann  lee' and 'Ann Lee'" in receipt(read(text)).doubts[0]
     assert list(read(text, merge={"ann  lee": "Ann Lee"}).labels("rater")) == ["Ann Lee"]
+
+
+def test_a_rare_name_one_slip_from_a_common_one_is_pointed_out(read):
+    counts = {"Johanna": 9, "Johnana": 1, "Rater A": 9, "Rater B": 1, "R12": 9, "R13": 1, "Joanna": 8}
+    raters = [name for name, count in counts.items() for _ in range(count)]
+    ratings = read(pd.DataFrame({"examinee": range(38), "rater": raters, "score": [1, 2] * 19}))
+    assert near_spellings(ratings.table["rater"].array) == {"Johnana": "Johanna"}
+    assert "'Johnana' and 'Johanna'" in receipt(ratings).doubts[0]
+
+
+def test_a_later_file_s_slip_replaces_nothing(rows):
+    def read_days(*scores):
+        texts = [f"examinee,item,rater,score\n1,e,a,{score}\n2,e,a,3\n3,e,a,4" for score in scores]
+        return read_ratings([Upload(f"{at}.csv", text.encode()) for at, text in enumerate(texts)])
+
+    assert ("1", 5) in rows(read_days(5, 55, "x5"), "examinee", "score") & rows(read_days(55, 5), "examinee", "score")
+    assert "not on the scale" in set(read_days(5, 55).excluded["reason"])
+
+
+def test_a_stray_date_is_named(read, long):
+    days = ["2062-03-04", *(f"2026-03-0{2 + at % 3}" for at in range(399))]
+    assert "'2062-03-04'" in receipt(read(long.assign(date=days))).doubts[0]
 
 
 def test_repeats_in_one_file(read, rows):
@@ -124,7 +147,13 @@ def test_an_unknown_kind_of_read_is_asked_about(read, rows):
     "times",
     [
         ("2026-03-02T14:30:00", "2026-03-13 00:00"),
-        ("2026-03-02T14:30:00+09:00", "2026-03-13T00:00:00Z"),
+        ("2026-03-02T14:30:00+09:00", "2026-03-13T00:00:00+09"),
+        ("2026-03-02T14:30:00-05:00", "2026-03-13T05:00:00Z"),
+        ("2026/03/02 2:30:00 PM GMT+1", "2026/03/13 1:00:00 AM GMT+2"),
+        ("Mon Mar 02 14:30:00 PST 2026", "Fri Mar 13 01:00:00 PDT 2026"),
+        ("2026-03-02 14:30 Europe/London", "2026-03-13 01:00 Europe/Paris"),
+        ("02-Mar-26 14:30", "13-Mar-26"),
+        ("02MAR2026:14:30:00", "13MAR2026:00:00:00"),
         ("02/03/2026 14:30", "13/03/2026"),
         ("3/2/26 2:30 PM", "3/13/26 12:00 AM"),
         ("02.03.2026 14:30:00", "13.03.2026"),

@@ -9,12 +9,12 @@ from hrm_engine.ratings.cells import Text
 from hrm_engine.ratings.identity import alike, repeat_reasons
 from hrm_engine.ratings.reader import limits
 from hrm_engine.ratings.reader.papers import key_rows, true_scores, with_key, with_papers
+from hrm_engine.ratings.reader.scores import Scores, read_scores
 from hrm_engine.ratings.reader.times import time_values
 from hrm_engine.ratings.reader.vocabulary import UNNAMED
-from hrm_engine.ratings.reasons import TEXT, Reason, mark
+from hrm_engine.ratings.reasons import SLIPS, TEXT, Reason, mark
 from hrm_engine.ratings.record import READS, Ratings
 from hrm_engine.ratings.scales import parse_scale
-from hrm_engine.ratings.scores import Scores, read_scores
 from hrm_engine.settings import Settings
 from hrm_engine.wording import counted
 
@@ -37,20 +37,23 @@ def build_ratings(tidy: pd.DataFrame, settings: Settings | None = None, notes: t
     if not len(row):
         raise InputError("There are no ratings, only a key or empty cells. Give the raters' scores as well.")
     text, unscored = with_key(_named(text, settings), key, settings)
-    text = with_papers(text)
-    reasons = _incomplete(text, settings)
+    text, notes = _corrected(with_papers(text), row, settings, notes)
     ids = {name: cells.in_natural_order(text[name]) for name in ("examinee", "item", "rater")}
     limits.check(len(ids["rater"].categories), limits.RATERS, "raters", "Check which column is read as the rater.")
     limits.check(len(ids["item"].categories), limits.ITEMS, "items", "Check which column is read as the item.")
-    read = text["read"].set_categories(READS)
+    read, attempt = text["read"].set_categories(READS), cells.in_natural_order(text["attempt"])
     times = time_values(text["time"].categories)
-    attempt = cells.in_natural_order(text["attempt"])
-    order, rating = _sort(ids | {"read": read, "attempt": attempt}, times, text, row, reasons)
-
     engine = _engines(text, settings)
-    final = cells.holds(text["read"], ["final"])
-    paper = cells.holds(text["read"], ["validity"])
-    scores, true = _scores(text, paper, engine | final, reasons == Reason.USED, settings)
+    paper, rounded = cells.holds(text["read"], ["validity"]), engine | cells.holds(text["read"], ["final"])
+    unusable = _incomplete(text, settings)
+    while True:  # a later file's slip replaces nothing, so the repeats are settled again without it
+        reasons = unusable.copy()
+        order, rating = _sort(ids | {"read": read, "attempt": attempt}, times, text, row, reasons)
+        scores, true = _scores(text, unscored, paper, rounded, reasons == Reason.USED, settings)
+        slips = (reasons == Reason.USED) & np.isin(scores.reason, SLIPS)
+        if not (slips.any() and (reasons == Reason.REPLACED).any()):
+            break
+        unusable[slips] = scores.reason[slips]
     reasons = np.where(reasons == Reason.USED, scores.reason, reasons)
     truth = true_scores(text, paper, true, reasons)
     kept = reasons[order] == Reason.USED
@@ -75,18 +78,38 @@ def build_ratings(tidy: pd.DataFrame, settings: Settings | None = None, notes: t
 
 
 def _scores(
-    text: Text, paper: np.ndarray, rounded: np.ndarray, used: np.ndarray, settings: Settings
+    text: Text, unscored: pd.DataFrame, paper: np.ndarray, rounded: np.ndarray, used: np.ndarray, settings: Settings
 ) -> tuple[Scores, Scores]:
     """The scores, and the papers' true scores. The key's whole points show the scale too, though nobody gave them."""
-    item, value, size = text["item"], text["score"], len(paper)
-    if paper.any():
-        true = text["true_score"][paper]
+    item, value, size, papers = text["item"], text["score"], len(paper), int(paper.sum())
+    if papers:
+        true = cells.stack([text["true_score"][paper], cells.encoded(unscored["true_score"])])
         whole = cells.recoded(true, ~(cells.numbers(true.categories) % 1 > 0))
-        item, value = cells.stack([item, item[paper]]), cells.stack([value, true])
-        rounded, used = np.r_[rounded, np.zeros(len(true), bool)], np.r_[used, used[paper] & whole]
-    both = read_scores(item, value, rounded, used, settings)
-    given, key = (Scores(both.score[at], both.level[at], both.reason[at], both.scales) for at in np.s_[:size, size:])
+        item, value = cells.stack([item, item[paper], cells.encoded(unscored["item"])]), cells.stack([value, true])
+        used = np.r_[used, whole & np.r_[used[paper], np.ones(len(unscored), bool)]]
+    both = read_scores(item, value, np.pad(rounded, (0, len(used) - size)), used, settings)
+    given, key = (
+        Scores(both.score[at], both.level[at], both.reason[at], both.scales)
+        for at in np.s_[:size, size : size + papers]
+    )
     return given, key
+
+
+def _corrected(text: Text, row: np.ndarray, settings: Settings, notes: tuple[str, ...]) -> tuple[Text, tuple[str, ...]]:
+    """A correction names its rating and the cell as it was, so it holds in the next export and touches nothing else."""
+    for fix in settings.corrections:
+        was = {
+            "examinee": fix.examinee,
+            "item": fix.item,
+            "rater": settings.merge.get(fix.rater, fix.rater),
+            "score": fix.value,
+        }
+        found = np.all([cells.holds(text[name], [value]) for name, value in was.items()], axis=0)
+        text = text | {"score": cells.where(found, cells.constant(fix.score.strip(), len(row)), text["score"])}
+        where = f"row {row[found][0]}" if found.any() else "no row, as the file has no such cell"
+        change = f"the {fix.item} score of {fix.examinee} by {was['rater']}, from '{fix.value}' to '{fix.score}'"
+        notes += (f"Corrected in {where}: {change}.",)
+    return text, notes
 
 
 def _as_text(tidy: pd.DataFrame, name: str) -> pd.Categorical:
@@ -95,7 +118,7 @@ def _as_text(tidy: pd.DataFrame, name: str) -> pd.Categorical:
     column = tidy[name]
     if isinstance(column.dtype, pd.CategoricalDtype) and not column.hasnans:
         return column.array
-    return cells.from_codes(*column.astype("str").fillna("").factorize())
+    return cells.encoded(column.astype(str).where(column.notna(), ""))
 
 
 def _named(text: Text, settings: Settings) -> Text:
@@ -158,7 +181,7 @@ def _engines(text: Text, settings: Settings) -> np.ndarray:
         continuous = (given >= 5) & (given > cells.counts(rater) / 2)
         if (cells.counts(rater)[~continuous] > 0).any():
             engine |= continuous
-    return cells.recoded(rater, engine)
+    return cells.recoded(rater, engine & ~rater.categories.isin(set(settings.people) - set(settings.engines)))
 
 
 def _excluded(text: Text, row: np.ndarray, times: np.ndarray, reasons: np.ndarray) -> pd.DataFrame:

@@ -15,19 +15,28 @@ from hrm_engine.ratings.reader import limits
 from hrm_engine.ratings.reader.header import Grid
 from hrm_engine.wording import quoted
 
-_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 _SAMPLE = 200_000  # characters
 _QUOTED = re.compile(r'"[^"]*"')  # an essay's own commas and line breaks say nothing about the table
 
 
-def decode(name: str, content: bytes) -> str:
-    encoding = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS)["encoding"]
-    if encoding is None:
-        raise InputError(f"{quoted([name])} is not text. Save the ratings as CSV, Excel, Parquet or JSON Lines.")
-    return content.decode(encoding, errors="replace")
+def decode(name: str, content: bytes, encoding: str | None) -> tuple[str, str]:
+    """The text, and the name of its encoding."""
+    if not encoding:
+        encoding = chardet.detect(content, max_bytes=len(content) + 1)["encoding"]
+        if encoding is None:
+            raise InputError(f"{quoted([name])} is not text. Save the ratings as CSV, Excel, Parquet or JSON Lines.")
+        if not encoding.lower().startswith(("utf", "ascii")):  # one name said a thousand times is no language
+            words = b"\n".join(dict.fromkeys(re.split(rb"[\r\n,;\t\d]+", content)))
+            encoding = chardet.detect(words, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True)[
+                "encoding"
+            ]
+    try:
+        return content.decode(encoding or "cp1252", errors="replace").removeprefix("\ufeff"), encoding or "cp1252"
+    except (LookupError, UnicodeError) as error:
+        raise InputError(f"There is no encoding called {quoted([encoding])}. Try 'cp1252' or 'utf-8'.") from error
 
 
-def text_grid(name: str, title: str, text: str) -> Grid:
+def text_grid(name: str, text: str) -> Grid:
     sample = _QUOTED.sub("text", text[:_SAMPLE].replace("\0", ""))
     lines = [line for line in re.split(r"[\r\n]+", sample, maxsplit=40)[:40] if line]
     dialect = clevercsv.Sniffer().sniff("\n".join(lines)[: _SAMPLE // 10], delimiters=",;\t|")
@@ -41,7 +50,7 @@ def text_grid(name: str, title: str, text: str) -> Grid:
         raise InputError(
             f"{quoted([name])} cannot be split into rows and columns. Look for a quotation mark that is never closed."
         ) from error
-    grid = _with_rows(Grid(name, title, columns), rows) if rows else Grid(name, title, columns)
+    grid = _with_rows(Grid(name, columns), rows) if rows else Grid(name, columns)
     if '"' in text:
         _refuse_open_quote(grid, separator, len(columns), unpaired=text.count('"') % 2 == 1)
     return grid
@@ -84,7 +93,7 @@ def _with_rows(grid: Grid, rows: dict[int, list[str]]) -> Grid:
         chunks = grid.columns[at].chunks if at < len(grid.columns) else [pa.repeat("", even)]
         added = pa.array([row[at] if at < len(row) else "" for row in rows.values()], pa.string())
         columns.append(pa.chunked_array([*chunks, added]).take(order))
-    return Grid(grid.name, grid.title, columns, lengths)
+    return Grid(grid.name, columns, lengths)
 
 
 def _refuse_open_quote(grid: Grid, separator: str, width: int, unpaired: bool) -> None:

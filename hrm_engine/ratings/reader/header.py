@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate
 
 import numpy as np
@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from hrm_engine.errors import InputError
 from hrm_engine.ratings import cells
-from hrm_engine.ratings.reader.names import plain_role
+from hrm_engine.ratings.reader.names import role_of
 from hrm_engine.ratings.reader.sheet import Sheet, clean, clean_column, make_sheet
 from hrm_engine.wording import counted, quoted
 
@@ -28,7 +28,6 @@ class Grid:
     """Every cell of a text file or a worksheet, from row 1."""
 
     name: str
-    title: str
     columns: list[pa.ChunkedArray]
     lengths: np.ndarray | None = None  # cells per row of a text file whose rows differ in length
 
@@ -42,23 +41,34 @@ def find_table(grid: Grid, header_row: int | None) -> Sheet:
         raise InputError(f"{quoted([grid.name])} has no row {header_row} to take column names from.")
     first, last = _header_rows(top, header_row)
     names = _two_rows(top[first], top[last]) if first < last else top[last]
+    notes = [f"The column names are in row {last + 1}; the rows above it are not read."] * any(map(any, top[:first]))
+    start = next(at for at, row in enumerate(top) if any(row))
+    if not header_row and _like_the_rest(top[start:]):
+        names, first, last, notes = [""] * len(names), start, start - 1, ["No row holds column names."]
     with ThreadPoolExecutor(2) as threads:
         columns = list(threads.map(_encoded, (column[last + 1 :] for column in grid.columns)))
     rows = np.arange(last + 1, len(grid.columns[0])) + 1
     if grid.lengths is not None:
-        _refuse_long_rows(grid.name, columns, rows, grid.lengths[last])
-    notes = [f"The column names are in row {last + 1}; the rows above it are not read."] * any(map(any, top[:first]))
-    sheet = make_sheet(grid.name, grid.title, names, columns, rows, notes)
-    return _without_extra_rows(sheet, {name for name in top[last] if name and not _is_number(name)})
+        _refuse_long_rows(grid.name, columns, rows, grid.lengths[max(first, last)])
+    sheet = replace(make_sheet(grid.name, names, columns, rows), notes=tuple(notes))
+    return _without_extra_rows(sheet, {name for name in top[last] if any(names) and name and not _is_number(name)})
 
 
 def _encoded(column: pa.ChunkedArray) -> pd.Categorical:
     encoded = column.dictionary_encode().combine_chunks()
-    return clean_column(encoded.indices.to_numpy(), pd.Index(encoded.dictionary, dtype="str"))
+    return clean_column(encoded.indices.to_numpy(), cells.index(encoded.dictionary))
 
 
 def _is_number(text: str) -> bool:
     return bool(re.fullmatch(cells.NUMBER, text.replace(",", ".")))
+
+
+def _like_the_rest(top: list[list[str]]) -> bool:
+    """Whether the first row is a rating too: it has numbers, other than 1, 2, 3, and is written as the rows below."""
+    first, *rest = [[re.sub(r"\d", "0", cell) for cell in row] for row in top]
+    if not rest or not any(map(_is_number, first)) or top[0] == [str(at + 1) for at in range(len(first))]:
+        return False
+    return all(cell in below for cell, below in zip(first, zip(*rest, strict=True), strict=True))
 
 
 def _header_rows(top: list[list[str]], stated: int | None) -> tuple[int, int]:
@@ -77,7 +87,7 @@ def _likeliest_header(top: list[list[str]]) -> int:
     widths = [sum(map(bool, row)) for row in top]
     usual = np.median([width for width in widths if width])
     wide = [at for at, row in enumerate(top) if widths[at] >= 0.6 * usual and len(set(row) - {""}) > 1]
-    known = [len({plain_role(cell) for cell in top[at] if not re.search(r"\d", cell)} - {None}) for at in wide]
+    known = [len(set(map(role_of, top[at][:50])) - {None}) * (not any(map(_is_number, top[at]))) for at in wide]
     if not wide:
         return next(at for at, width in enumerate(widths) if width)
     return max(zip(known, wide, strict=True), key=lambda pair: (pair[0], min(widths[pair[1]], usual - 1), -pair[1]))[1]
@@ -130,13 +140,10 @@ def _without_extra_rows(sheet: Sheet, header: set[str]) -> Sheet:
         extra[at] = True
     if not extra.any():
         return sheet
-    note = f"{counted(int(extra.sum()), 'row')} of headings or totals, not read: row {_listed(sheet.rows[extra])}."
+    numbers = quoted(sheet.rows[extra]).replace("'", "")
+    note = f"{counted(int(extra.sum()), 'row')} of headings or totals, not read: row {numbers}."
     kept = {name: cells.in_use(column[~extra]) for name, column in sheet.columns.items()}
-    return Sheet(sheet.name, sheet.title, kept, sheet.rows[~extra], (*sheet.notes, note))
-
-
-def _listed(rows: np.ndarray) -> str:
-    return quoted(rows).replace("'", "")
+    return replace(sheet, columns=kept, rows=sheet.rows[~extra], notes=(*sheet.notes, note))
 
 
 def _describes_columns(columns: list[pd.Categorical], at: int) -> bool:

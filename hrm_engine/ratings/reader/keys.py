@@ -1,109 +1,119 @@
-"""Columns beside the ids: is one of them part of the key, and is a team really the rater's?"""
+"""Columns beside the ids: could one change what a response or an item is, and is a team really the rater's?"""
 
 import numpy as np
-import pandas as pd
 
 from hrm_engine.ratings import cells
 from hrm_engine.ratings.reader.ambiguity import Ambiguity, Choice
-from hrm_engine.ratings.reader.names import names_a_task, names_no_score, plain_role, slot_name
-from hrm_engine.ratings.reader.roles import Roles, is_clock
-from hrm_engine.wording import counted, quoted
+from hrm_engine.ratings.reader.names import hints, names_no_score, role_of, slot_name
+from hrm_engine.ratings.reader.roles import Roles, answer
+from hrm_engine.ratings.reader.times import is_clock
+from hrm_engine.ratings.reader.vocabulary import YES_NO
+from hrm_engine.wording import quoted
 
 _SLIPS = 0.01  # the share of rows that may break a pattern
+_FEW = 50  # values of a column that could be an item or a subgroup
+_TASKS = ("item", "examinee", "group", "attempt", "team")  # roles whose names may also mark other work
+_RATING = ("examinee", "item", "rater", "read", "attempt")
 
 
 def check_team(roles: Roles) -> None:
     """A column is the rater's team only if each rater has one value at a time."""
-    for name in [name for name in roles.of("team") if name not in roles.stated and not slot_name(name).slot]:
-        if not _belongs_to_rater(roles, name):
-            del roles.given[name]
-            roles.why[name] = "one rater has several values of it at a time, so it is not the rater's team"
+    if not all(slot_name(name).slot or _follows_rater(roles, name) for name in roles.of("team")):
+        roles.release("team", "one rater has several values of it at a time, so it is not the rater's team")
 
 
-def _belongs_to_rater(roles: Roles, name: str) -> bool:
-    columns = roles.sheet.columns
-    raters = [columns[rater] for rater in roles.of("rater")]
+def _follows_rater(roles: Roles, name: str) -> bool:
+    raters = [roles.column(rater) for rater in roles.of("rater")]
     if not raters:
         return False
-    if not any(slot_name(rater).slot for rater in roles.of("rater")):
-        raters = [cells.join(raters)]
-    rater, column = cells.stack(raters), cells.stack([columns[name]] * len(raters))
+    raters = raters if roles.slotted else [cells.join(raters)]
+    rater, column = cells.stack(raters), cells.stack([roles.column(name)] * len(raters))
     named = cells.filled(rater)
 
     def settled_by(*keys: np.ndarray) -> bool:
         key = cells.dense(*keys)[named]
         return cells.departures(key, column[named]) <= _SLIPS * cells.repeated(key)
 
-    def days(time: pd.Categorical) -> np.ndarray:
-        labels = time.categories.str.replace(r"[ T]\d+:.*|^(\d{5})\.\d+$", r"\1", regex=True)
-        return np.tile(labels.factorize()[0][time.codes], len(raters))
+    if settled_by(rater.codes):
+        return True
+    for time in [roles.column(time) for time in roles.of("time") if not is_clock(roles.column(time))][:1]:
+        days = time.categories.str.replace(r"[ T]\d+:.*|^(\d{5})\.\d+$", r"\1", regex=True).factorize()[0]
+        return role_of(name) == "team" and settled_by(rater.codes, np.tile(days[time.codes], len(raters)))
+    return False
 
-    times = [name for name in roles.of("time") if not is_clock(columns[name])][:1]
-    return settled_by(rater.codes) or any(settled_by(rater.codes, days(columns[time])) for time in times)
+
+def join_items(roles: Roles) -> None:
+    """A prompt and a trait together make the item. An item's number and its name do not."""
+    for name in set(roles.of("item")) - roles.stated:  # among traits, numbers called "task" may be one more
+        traits = "score" not in map(role_of, roles.open()) and not roles.of("score") and roles.contents[name].marks
+        if traits and roles.of("rater") and roles.repeats("examinee") and not roles.repeats("examinee", "rater"):
+            roles.release("item", "no rater scores an examinee on two of its values")
+    for name in roles.open():
+        held = roles.of("item")
+        if role_of(name) == "item" and held and not roles.stated & set(held) and not roles.contents[name].prose:
+            if cells.departures(roles.key("item"), roles.column(name)):
+                roles.assign(name, "item")
+            else:
+                roles.assign(name, "ignore", f"it says no more than {quoted(held)}")
+
+
+def tells_repeats_apart(roles: Roles, name: str) -> bool:
+    """Whether it differs in nearly all the rows in which one rater scores one examinee again."""
+    repeats = roles.repeats(*_RATING)
+    return repeats > _SLIPS and roles.repeats(*_RATING, also=(name,)) <= 0.1 * repeats
 
 
 def check_key(roles: Roles) -> None:
-    """Ask where a column tells apart rows that would otherwise be taken for the same piece of work."""
-    columns = roles.sheet.columns
-    doubtful = [name for name in [*roles.of("group"), *roles.open()] if name not in roles.stated]
-    if not (doubtful := [name for name in doubtful if len(columns[name].categories) > 1]):
-        return None
-    response = roles.key("examinee", "item")
-    shared = cells.repeated(response)
-    splitting = {name: cells.departures(response, columns[name]) for name in doubtful}
-    if not (splitting := {name: splits for name, splits in splitting.items() if splits > _SLIPS * shared}):
-        return None
-    rating = roles.key("examinee", "item", "rater", "read", "attempt")
-    repeats = cells.repeated(rating)
-    for name, splits in splitting.items():
-        explains = _explains(columns[name], rating, repeats)
-        prompt = plain_role(name) == "item" and bool(roles.of("item"))
-        if not (prompt or _could_be_key(name, columns[name], explains)):
+    """Ask about a column that is not used, if it may mark different work."""
+    response = roles.key("examinee", "item") if roles.of("examinee") else roles.key("rater", "item", "attempt")
+    shared, doubts = cells.repeated(response), []
+    for name in [name for name in (*roles.of("group"), *roles.open()) if name not in roles.stated]:
+        contents, task = roles.contents[name], hints(name, "task") or role_of(name) in _TASKS
+        if not contents.full or not (contents.labels or contents.regular) or (names_no_score(name) and not task):
             continue
-        if not explains and not prompt and _belongs_to_rater(roles, name):
-            if name in roles.of("group"):
-                team = name.lower() == "group" and not roles.of("team")
-                roles.assign(name, "team" if team else "ignore", "it follows the rater, not the examinee")
-        elif prompt:
-            roles.assign(name, "item")
-            return check_key(roles)
-        else:
-            raise _which_part(roles, name, splits)
-    return None
+        few, own = 1 < contents.distinct <= _FEW, contents.distinct > 0.9 * len(roles.sheet)
+        if not roles.of("examinee"):  # a row per rater: only a second row of theirs can be other work
+            doubts += [(False, True, name)] * (few and task and tells_repeats_apart(roles, name))
+        elif cells.departures(response, roles.column(name)) <= _SLIPS * shared:
+            prompt = few and hints(name, "task") and name not in roles.given and not names_no_score(name)
+            doubts += [(False, False, name)] * prompt
+        elif tells_repeats_apart(roles, name):
+            likely = role_of(name) == "examinee" if own else task or few or not contents.marks
+            doubts += [(True, True, name)] * likely
+        elif _follows_rater(roles, name):
+            roles.why[name] = "it follows the rater, not the examinee"
+            if name in roles.given:
+                roles.assign(name, "team" if name.lower() == "group" and not roles.of("team") else "ignore")
+            elif shared >= 20 and roles.repeats("examinee", "item", also=(name,)) <= _SLIPS:
+                # Unlike teams, stations are each visited once by every candidate.
+                doubts += [(False, True, name)] * (1.5 * contents.distinct <= len(np.unique(roles.key("rater"))))
+        elif not own and (task or not (contents.marks or (contents.words and contents.words <= YES_NO))):
+            doubts.append((task and role_of(name) != "examinee", True, name))
+    if doubts:
+        raise _which_part(roles, *max(doubts, key=lambda doubt: doubt[0]))
 
 
-def _explains(column: pd.Categorical, rating: np.ndarray, repeats: int) -> bool:
-    """Whether the column tells apart nearly all the rows in which one rater scores one examinee again."""
-    return repeats > _SLIPS * len(rating) and cells.repeated(cells.dense(rating, column.codes)) <= 0.1 * repeats
+def _which_part(roles: Roles, likely: bool, splits: bool, name: str) -> Ambiguity:
+    """The column is `likely` to matter, or not; it `splits` an examinee's rows, or has one value for each examinee."""
+    shown, few = quoted([name]), roles.contents[name].distinct <= _FEW
 
-
-def _could_be_key(name: str, column: pd.Categorical, explains: bool) -> bool:
-    values = len(column.categories)
-    if cells.filled(column).mean() < 0.9 or (names_no_score(name) and not names_a_task(name)):
-        return False
-    if values > 0.9 * len(column):  # a row's own number, unless it is said to be the response's
-        return explains and plain_role(name) == "examinee"
-    return names_a_task(name) or (explains and values <= max(2, len(column) / 3))
-
-
-def _which_part(roles: Roles, name: str, splits: int) -> Ambiguity:
-    def also(role: str, *more: str) -> dict[str, str]:
+    def part(remark: str, role: str, *more: str) -> Choice:
         """The role for this column too, and not in place of the column that has it."""
-        joined = "+".join([role, *more])
-        return {name: joined} if more else dict.fromkeys(roles.of(role), role) | {name: joined}
+        held = {} if more else {other: "+".join(roles.given[other]) for other in roles.of(role)}
+        return answer(held | {name: "+".join([role, *more])}, remark.format(shown))
 
-    few = len(roles.sheet.columns[name].categories) <= 50
-    choices = [Choice("Each value marks different work: it is part of the examinee's id", also("examinee"))]
-    if few:
-        choices = [
-            Choice("Each value is a different task or prompt: it is part of the item", also("item")),
-            Choice("Examinee ids start again in each value, which is a subgroup", also("examinee", "group")),
-            Choice("Examinee and rater ids both start again in each value", also("examinee", "rater", "group")),
-        ]
-    values = quoted(roles.sheet.columns[name].categories, 4)
-    return Ambiguity(
-        f"Column {quoted([name])} ({values}) differs between rows of the same examinee, in {counted(splits, 'row')}. "
-        "What does it mark?",
-        "columns",
-        [*choices, Choice("Nothing that matters: those rows are about the same work", {name: "ignore"})],
-    )
+    again, ids = splits and tells_repeats_apart(roles, name), splits and bool(roles.of("examinee"))
+    found = [
+        *[part("{} is a trainee's attempt", "attempt")] * (role_of(name) == "attempt"),
+        *[part("each value of {} is a different task", "item")] * few,
+        *[part("{} is the examinee's subgroup", "group")] * (not splits),
+        *[part("examinee ids start again in each value of {}", "examinee", *["group"] * few)] * ids,
+        *[part("examinee and rater ids start again in each {}", "examinee", "rater", "group")]
+        * (few and ids and again),
+        *[answer({name: "examinee"})] * (ids and not few),
+        *[part("{} is a trainee's attempt", "attempt")] * (few and again and bool(roles.of("true_score"))),
+    ]
+    unused = answer({name: "ignore"}, f"{shown} is not used")
+    how = "differs between the rows of one examinee" if splits else "may name the task"
+    text = f"Column {shown} ({quoted(roles.column(name).categories, 3)}) {how}."
+    return Ambiguity(text, [*found, unused] if likely else [unused, *found])

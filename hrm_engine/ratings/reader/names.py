@@ -1,73 +1,67 @@
-"""What a column's name suggests: its role, and for rater and score slots its slot and trait."""
+"""What a column's name says. Only a whole name gives a role: a word inside one is at most a hint."""
 
 import re
 import unicodedata
 from dataclasses import dataclass
 from functools import lru_cache
-
-ROLES = (
-    "examinee",
-    "item",
-    "rater",
-    "score",
-    "read",
-    "rater_type",
-    "time",
-    "team",
-    "group",
-    "true_score",
-    "attempt",
-    "code",
-    "ignore",
-)
+from typing import NamedTuple
 
 _RATER = "rater|reader|scorer|marker|judge|grader|annotator|assessor|examiner|evaluator|reviewer|coder|worker"
 _SCORE = "score|rating|mark|points|grade"
-# Whole names, without spaces or a word such as "id". Where several columns fit a role, the earlier pattern wins.
+_PERSON = "student|stud|candidate|cand|pupil|learner|testtaker|applicant|ratee|writer|ssid"
+_WORK = "paper|script|essay|submission|document|doc|portfolio|poster|video|clip|stimulus|story|sentence|recording|hit"
+_KEY = "true|key|correct|gold"
+# Whole names, without spaces or a word such as "id". Where several columns fit a role, the earlier pattern wins. A
+# pattern that starts with "?" has other meanings too: a participant may be the one who scores.
 _NAMES = {
     "examinee": (
-        "examinee",
-        "student|stud|candidate|cand|pupil|learner|testtaker|person|participant|applicant|ratee|writer",
-        "pid|sid|ssid|response|paper|script|essay|submission|sample|document|doc|text|case|subject|portfolio",
-        "id|name|firstname|lastname|surname",
+        *("examinee", _PERSON, _WORK, "?person|participant"),
+        *("?pid|sid|response|sample|text|case|subject|image|patient", "?id|name|firstname|lastname|surname"),
     ),
-    "item": ("item", "trait|criterion|criteria|dimension|domain|aspect", "prompt|task|question|essayset"),
-    "rater": ("rater", _RATER, "scoredby|ratedby|markedby|gradedby|rid", "teacher|trainee|yourname|user|observer"),
-    "score": ("score", f"(rater|human|given|raw|holistic|item|trait|essay)?({_SCORE})s?", "value|level|band|label"),
+    "item": ("item", "trait|criterion|criteria|dimension|domain|aspect", "prompt|task|question|essayset|station"),
+    "rater": ("rater", _RATER, "(scored|rated|marked|graded)by|rid|trainee|yourname", "?teacher|user|observer"),
+    "score": ("score", f"(rater|human|given|raw|holistic|item|trait|essay)?({_SCORE})s?", "?value|level|band|label"),
     "read": ("read|(read|reading|score|rating)(type|kind|order|sequence)|(type|kind)ofread",),
+    "attempt": ("attempt|try", "?round|sitting|retake"),
     "rater_type": (f"({_RATER})(type|kind)|(type|kind)ofrater",),
     "time": (
         "time",
-        "timestamp|datetime|(scored|rated|marked|created|submitted)(at|on|date|time)|(scor(e|ing)|rating|read)(date|time)",
-        "date|datescored",
-        "day|scoringday|week|session|period|timepoint|occasion",
+        "(survey)?timestamp|datetime|(scored|rated|marked|created|submitted|scor(e|ing)|rating|read)(at|on|date|time)",
+        "date|datescored|(submit|recorded|completion|end)(date|time)",
+        "day|scoringday|week|session|period|timepoint|occasion|start(date|time)",
     ),
     "team": (f"(({_RATER})s?|scoring)?team|({_RATER})group|teamlead(er)?|table",),
     "group": ("group|subgroup|(examinee|student)group", "gender|sex|ethnicity|race|ell|cohort|school|class|country"),
-    "true_score": (
-        f"(true|validity|expert|gold|master|reference|target|key|anchor|correct)({_SCORE})|truth|true|gold|(answer)?key",
-    ),
-    "attempt": ("attempt|try",),
+    "true_score": (f"({_KEY}|validity|expert|master|reference|target|anchor)({_SCORE})|truth|true|gold|(answer)?key",),
     "code": ("(condition|cond|nonscore|nonscorable)code|cc",),
 }
-DOUBTFUL_RANK = 9  # from the fourth pattern on
-_ID_WORDS = {"id", "ids", "no", "nr", "num", "number", "code", "name", "identifier"}
-_NO_SCORE = re.compile(
-    r"\b(total|tot|sum|mean|avg|average|median|sd|composite|trust|confidence|weight|duration|seconds?|secs|minutes|age"
-    r"|year|count|wordcount|words|length|percent|pct|percentile|rank|row|index|unnamed|flag|flagged|comments?|notes?"
-    r"|remarks?|batch|version|(max|min)(imum| \w+)|diff|difference|discrepancy|agreement|theta|gender|sex"
-    r"|ethnicity|school|grade level)\b"
-)
-_TRAIT = re.compile(
-    r"\b(style|org|organi[sz]ation|conv|conventions?|content|ideas|voice|fluency|grammar|vocabulary|mechanics|coherence"
-    r"|cohesion|syntax|evidence|elaboration|development|structure|accuracy|holistic|trait|item|criterion|domain|essay"
-    r"|task|prompt|question|[kq] \d+)\b"
-)
-_TASK = re.compile(r"\b(type|kind|form|genre|mode|topic|test|part|section|assignment|system|round|wave|year)\b")
+ROLES = (*_NAMES, "ignore")
 PER_SLOT = ("rater", "rater_type", "time", "team", "code")  # roles of which each slot may have its own column
+OWN_SLOTS = ("final", "backread", "engine")  # scores that are no rater's own read
+_ID = "ids?|no|nr|num|number|code|name|identifier"
+_NO_SCORE = (
+    "total|tot|sum|mean|avg|average|median|sd|composite|trust|confidence|weight|duration|seconds|secs|minutes|age|year"
+    "|count|wordcount|words|length|percent|pct|percentile|rank|row|index|unnamed|flag|flagged|comments?|notes?|remarks?"
+    "|batch|version|maximum|minimum|diff|difference|discrepancy|agreement|theta|gender|sex|ethnicity|school|status"
+    "|progress|finished|purpose|chance|fair|feedback|(max|min) (score|points|marks?)|grade level"
+)
+_PLAIN = rf"{_SCORE}|{_ID}|{_RATER}|{_WORK}|word|time|in|of|work|assignment|\d+"  # words that add nothing to those
+_TRAIT = (
+    "style|org|organi[sz]ation|conv|conventions?|content|ideas|voice|fluency|grammar|vocabulary|mechanics|coherence"
+    r"|cohesion|syntax|evidence|elaboration|development|structure|accuracy|holistic|trait|item|criterion|domain|essay"
+    r"|task|prompt|question|[kq] \d+"
+)
+_HINTS = {
+    "examinee": f"{_PERSON}|{_WORK}|examinee|text|case|image|sample|response|project|item|unit|uid",
+    "rater": rf"{_RATER}|trainee|teacher|observer|human|e ?mail|your|respondent|participant|user(name)?|^[rh] \d+",
+    "trait": _TRAIT,
+    "task": "type|kind|form|genre|mode|topic|test|part|section|assignment$|system|round|wave|year|prompt|task|set",
+    "id": _ID,
+    "no score": _NO_SCORE,
+}
 _ORDINALS = {"first": "1", "second": "2", "third": "3", "fourth": "4"}
 _SLOT_WORD = re.compile(f"{_RATER}|{_SCORE}|read|human|sc|[rhs]")
-_OWN_SLOTS = {
+_SLOT_NAMES = {
     "final": "final|resolved|consensus|reported",
     "backread": "backread|behind",
     "3": "resolution|resolver|adjudicator|adjudicated|adjudication",
@@ -75,48 +69,59 @@ _OWN_SLOTS = {
 }
 
 
-def words(name: str) -> list[str]:
+class Named(NamedTuple):
+    """Of several columns with one role, the least wins."""
+
+    weak: bool
+    rank: int
+    role: str
+
+
+@lru_cache(maxsize=16_384)
+def words(name: str) -> tuple[str, ...]:
     """Lower-case words and numbers, however the name joins them: RaterID2 is rater, id, 2."""
-    name = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", name)).lower()
-    return re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=\d)(st|nd|rd|th)(?![a-z])", "", name))
+    name = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", name[:200])).lower()
+    return tuple(re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=\d)(st|nd|rd|th)(?![a-z])", "", name)))
 
 
-@lru_cache(maxsize=4096)
-def ranked_role(name: str) -> tuple[str, int] | None:
-    """The role that a whole name stands for, and its rank among the names for that role, 0 being the surest."""
+@lru_cache(maxsize=16_384)
+def named(name: str) -> Named | None:
+    """The role that a whole name stands for."""
     parts = words(re.sub(r"(?<=\S)\s*[(\[].*[)\]]$", "", name[:100]))
-    bare = "".join(part for part in parts if part not in _ID_WORDS)
-    for text in ("".join(parts), bare, re.sub(r"^id|(id|name|number|code)$", "", bare)):
+    bare = "".join(part for part in parts if not re.fullmatch(_ID, part))
+    for text in dict.fromkeys(("".join(parts), bare, re.sub(r"^id|(id|name|number|code)$", "", bare))):
         for role, patterns in _NAMES.items():
             for rank, pattern in enumerate(patterns):
-                if re.fullmatch(pattern, text):
-                    return role, 3 * rank + (2 if "name" in parts else 0 if "id" in parts else 1)
+                if re.fullmatch(pattern.removeprefix("?"), text):
+                    return Named(pattern[0] == "?", 3 * rank + (2 if "name" in parts else "id" not in parts), role)
     return None
 
 
-def plain_role(name: str) -> str | None:
-    found = ranked_role(name)
-    return found[0] if found else None
+def role_of(name: str) -> str | None:
+    found = named(name)
+    return found.role if found else None
 
 
-def names_an_id(name: str) -> bool:
-    return bool(_ID_WORDS & set(words(name)))
+def hints(name: str, kind: str) -> bool:
+    """Whether a word of the name points to an "examinee", "rater", "trait", "task", "id" or "no score"."""
+    return bool(re.search(rf"\b({_HINTS[kind]})\b", " ".join(words(name))))
 
 
 def names_no_score(name: str) -> bool:
-    return bool(_NO_SCORE.search(" ".join(words(name)).replace("second ", ""))) or name.startswith("(column ")
+    """Whether every word says so. "Total score" and "word count" do; "Max B" and "Li Sum" are people."""
+    return hints(name, "no score") and bool(re.fullmatch(rf"(({_NO_SCORE}|{_PLAIN}) )+", " ".join(words(name)) + " "))
 
 
-def names_a_trait(name: str) -> bool:
-    return bool(_TRAIT.search(" ".join(words(name))))
+def keyed_trait(name: str) -> str:
+    """The trait of which this column is the key, as in "True Ideas" or "ideas_key"; otherwise ""."""
+    parts = words(name)
+    trait = [part for part in parts if not re.fullmatch(f"{_KEY}|{_SCORE}", part)]
+    return _as_written(trait, name) if any(re.fullmatch(_KEY, part) for part in parts) else ""
 
 
-def names_a_task(name: str) -> bool:
-    return bool(_TASK.search(" ".join(words(name)))) or plain_role(name) in ("item", "examinee", "group")
-
-
-def names_a_rater(name: str) -> bool:
-    return bool(re.fullmatch(rf"({_RATER}|r) ?(\d+|[a-z])", " ".join(words(name))))
+def names_a_key(title: str) -> bool:
+    """For a file or a sheet."""
+    return bool(re.search(r"\b(keys?|answers|true scores?)( \d+)?$", " ".join(words(title))))
 
 
 @dataclass(frozen=True)
@@ -128,23 +133,23 @@ class SlotName:
     role: str | None = None
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=16_384)
 def slot_name(name: str) -> SlotName:
     parts = [_ORDINALS.get(part, part) for part in words(name)]
-    slot, at = _slot(parts)
+    slot, at = ("", None) if re.search(r"\bAi\b", name) else _slot(parts)  # Ai is a person, and AI is not
     others = [part for place, part in enumerate(parts) if place != at]
-    role = plain_role(" ".join(others))
+    role = role_of(" ".join(others))
     if role in PER_SLOT and role != "rater":
         return SlotName(slot, "", role)
-    trait = [part for part in others if not _SLOT_WORD.fullmatch(part) and part not in _ID_WORDS]
+    trait = [part for part in others if not _SLOT_WORD.fullmatch(part) and not re.fullmatch(_ID, part)]
     scored = any(re.fullmatch(f"{_SCORE}|sc?", part) for part in others)
-    rated = any(re.fullmatch(f"{_RATER}|r|resolver|adjudicator", part) or part in _ID_WORDS for part in parts)
+    rated = any(re.fullmatch(f"{_RATER}|r|resolver|adjudicator|{_ID}", part) for part in parts)
     return SlotName(slot, _as_written(trait, name), "score" if scored else "rater" if rated else None)
 
 
 def _slot(parts: list[str]) -> tuple[str, int | None]:
     """The slot, and which word gives it: a number after a word such as rater, or else the last or first word."""
-    for slot, pattern in _OWN_SLOTS.items():
+    for slot, pattern in _SLOT_NAMES.items():
         if found := [at for at, part in enumerate(parts) if re.fullmatch(pattern, part)]:
             return slot, found[0]
     after_word = [at for at in range(1, len(parts)) if _SLOT_WORD.fullmatch(parts[at - 1])]
@@ -160,3 +165,13 @@ def _slot(parts: list[str]) -> tuple[str, int | None]:
 def _as_written(trait: list[str], name: str) -> str:
     found = re.search(r"[\W_]*".join(map(re.escape, trait)), name, re.IGNORECASE)
     return found[0] if found else " ".join(trait)
+
+
+def crossed_names(names: list[str]) -> list[tuple[str, str]]:
+    """The two halves of each name, if every first half occurs with every second half."""
+    for pattern in (r"(.+?) / (.+)", r"(.+?)(?: - |: | \[)(.+?)\]?", r"(.+?)[ _.:-]+(.+)", r"(.+)[ _.:-]+(.+?)"):
+        pairs = [(match[1], match[2]) for name in names if (match := re.fullmatch(pattern, name))]
+        firsts, seconds = ({pair[side] for pair in pairs} for side in (0, 1))
+        if min(len(firsts), len(seconds)) > 1 and len(firsts) * len(seconds) == len(set(pairs)) == len(names):
+            return pairs
+    return []

@@ -5,12 +5,13 @@ import pandas as pd
 
 from hrm_engine.ratings import cells
 from hrm_engine.ratings.cells import Text
+from hrm_engine.ratings.reader.scores import Scores
 from hrm_engine.ratings.reasons import Reason, mark
-from hrm_engine.ratings.scores import Scores
 from hrm_engine.settings import Settings
 
 ONLY_ITEM = "overall"
 _PAPER = ("item", "attempt", "examinee")
+_KEY = [*_PAPER, "true_score"]
 
 
 def key_rows(text: Text) -> np.ndarray:
@@ -24,11 +25,11 @@ def with_key(text: Text, key: Text, settings: Settings) -> tuple[Text, pd.DataFr
 
     Also returns the key's papers that nobody has scored.
     """
-    listed = [(*name, true) for *name, true in zip(*(key[name] for name in (*_PAPER, "true_score")), strict=True)]
+    listed = list(zip(*(key[name] for name in _KEY), strict=True))
     typed = [(item, "", paper, str(true)) for item, papers in settings.key.items() for paper, true in papers.items()]
     if not (listed or typed):
-        return text, pd.DataFrame(columns=list(_PAPER), dtype="str")
-    items = {item.casefold(): item for item in text["item"].categories}
+        return text, pd.DataFrame(columns=_KEY, dtype=str)
+    items = {item.casefold(): item for item in cells.in_use(text["item"]).categories}
     alone = list(items) == [ONLY_ITEM] and len({entry[0] for entry in listed + typed}) == 1
     # By item and paper, then by attempt. What is typed comes last, and holds for every attempt.
     known: dict[tuple[str, str], dict[str, str]] = {}
@@ -38,24 +39,27 @@ def with_key(text: Text, key: Text, settings: Settings) -> tuple[Text, pd.DataFr
             earlier = known.get((name, paper.casefold()), {}) if at < len(listed) else {}
             known[name, paper.casefold()] = earlier | {attempt: true}
             written[name, paper.casefold()] = paper
-    parts = [text[name] for name in _PAPER]
+    parts = [text[name] for name in (*_PAPER, "source")]
     _, first, of_row = np.unique(cells.combine(*(part.codes for part in parts)), return_index=True, return_inverse=True)
-    found, scored = [], set()
-    for item, attempt, paper in zip(*(part[first] for part in parts), strict=True):
+    entries = []
+    for item, attempt, paper in zip(*(part[first] for part in parts[:3]), strict=True):
         by_attempt = known.get(response := (item.casefold(), paper.casefold()), {})
         if attempt not in by_attempt:
             attempt = next(iter(by_attempt)) if len(by_attempt) == 1 else ""
-        found.append(by_attempt.get(attempt, ""))
-        scored.add((response, attempt))
+        entries.append((response, attempt, by_attempt.get(attempt, "")))
+    # Training papers are often chosen from live work. Beside a file that is mostly papers, the live reads stay live.
+    true_score = cells.encoded(true for *_, true in entries)[of_row]
+    training = pd.Series(cells.filled(true_score)).groupby(text["source"].codes).transform("mean").to_numpy() > 0.5
+    applies = cells.filled(true_score) & (training | ~training.any() | cells.holds(text["read"], ["validity"]))
+    scored = {entries[at][:2] for at in np.unique(of_row[applies])}
     unscored = [
-        (items[item], attempt or None, written[item, paper])
+        (items[item], attempt or None, written[item, paper], by_attempt[attempt])
         for (item, paper), by_attempt in known.items()
         for attempt in by_attempt
         if item in items and by_attempt[attempt] and ((item, paper), attempt) not in scored
     ]
-    true_score = cells.encoded(found)[of_row]
-    true_score = cells.where(cells.filled(true_score), true_score, text["true_score"])
-    return text | {"true_score": true_score}, pd.DataFrame(unscored, columns=list(_PAPER), dtype="str")
+    true_score = cells.where(applies, true_score, text["true_score"])
+    return text | {"true_score": true_score}, pd.DataFrame(unscored, columns=_KEY, dtype=str)
 
 
 def with_papers(text: Text) -> Text:

@@ -1,230 +1,201 @@
-"""Which of a sheet's columns hold scores, and which numbers are something else: a subgroup, a trust value, a total."""
+"""Which of a sheet's columns hold scores. A column is set aside unasked only for a reason that can be checked."""
 
+import re
 from collections import Counter
-from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
+from hrm_engine.errors import InputError
 from hrm_engine.ratings import cells
-from hrm_engine.ratings.reader import limits
 from hrm_engine.ratings.reader.ambiguity import Ambiguity, Choice
-from hrm_engine.ratings.reader.names import SlotName, names_a_trait, names_an_id, names_no_score, ranked_role, slot_name
-from hrm_engine.ratings.reader.roles import Roles
-from hrm_engine.ratings.reader.vocabulary import MISSING_WORDS, is_missing, word_order
-from hrm_engine.ratings.scales import MISSING_NUMBERS, stated_scale
+from hrm_engine.ratings.reader.contents import values
+from hrm_engine.ratings.reader.keys import tells_repeats_apart
+from hrm_engine.ratings.reader.names import OWN_SLOTS, hints, named, names_no_score, role_of, slot_name
+from hrm_engine.ratings.reader.roles import Roles, answer
+from hrm_engine.ratings.reader.vocabulary import YES_NO, word_order
 from hrm_engine.settings import Settings
 from hrm_engine.wording import quoted
 
-_ENDS = {"max": np.fmax, "min": np.fmin}  # these are also people's names
 _COMPARED = 40  # columns; comparing each with the others is for traits and slots, not for a crowd of raters
+_NOT_OWN = "it is not one of the raters' own scores"
 
 
-@dataclass(frozen=True, eq=False)
-class _Numbers:
-    values: np.ndarray  # per row; NaN for codes and empty cells
-    low: float  # the range of all but the rarest values
-    high: float
-    regular: float  # the share of whole and half numbers
-
-
-def assign_scores(roles: Roles, settings: Settings, by_rater: bool) -> None:
-    """Give the role of score to every open column that holds scores. `by_rater`: each row is one rater's work."""
-    names = roles.open()
-    called = sorted((found[1], name) for name in names if (found := ranked_role(name)) and found[0] == "score")
-    if by_rater and roles.of("score"):  # the user's list is complete; with a column per rater, new ones may come
+def settle_scores(roles: Roles, kind: str, settings: Settings) -> None:
+    """Give the role of score to the columns that hold scores, where their names stand for `kind`."""
+    if kind in ("traits", "examinees") and roles.of("score"):  # with a column per rater, new ones may come
         return
-    if called and by_rater and roles.of("item"):
-        roles.assign(called[0][1], "score")
-        return
-    numbers = _candidates(roles, settings)
-    _drop_totals(roles, numbers)
-    if not by_rater:
-        _drop_outside_slots(roles, numbers)
-    if by_rater and settings.layout != "examinees":
-        _drop_attributes(roles, numbers, settings)
-    if called and called[0][1] not in roles.given and by_rater:
-        _score_or_traits(roles, called[0][1], [name for name in numbers if name != called[0][1]])
-        return
-    if settings.layout != "examinees":
-        _question_strangers(roles, numbers)
-    for name in numbers or _word_columns(roles):
+    called = sorted((named(name), name) for name in roles.open() if role_of(name) == "score" and kind == "traits")
+    score = [name for _, name in called[:1]]
+    others = _candidates(roles, kind, settings, score)
+    found, doubtful = (score, []) if score and roles.of("item") else _likeliest(roles, kind, score, others, settings)
+    refuse_nested(roles, found or roles.open())
+    _refuse_one_hot(roles, others)
+    if doubtful:
+        raise _question(roles, kind, found, doubtful)
+    if not found and not roles.of("score"):
+        spare = [answer({name: "score"}) for name in roles.open() if roles.contents[name].marks]
+        raise Ambiguity(f"{quoted([roles.sheet.name])} has no column for the score.", spare[:8])
+    for name in found:
         roles.assign(name, "score")
+    # An engine's, a backread's or a final score is kept only where it is plain what it is a score of.
+    traits = {slot_name(name).trait.lower() for name in found} if kind == "slots" else {""}
+    wanted = OWN_SLOTS if kind == "slots" else ("engine",) * (len(found) == 1)
+    highest = max((roles.contents[name].high for name in found), default=0)
     for name in roles.open():
-        if _on_word_scale(roles.sheet.columns[name], name, settings):
+        slot, longer = slot_name(name), roles.contents[name].high > highest + 1
+        if roles.why.get(name) == _NOT_OWN and slot.slot in wanted and slot.trait.lower() in traits and not longer:
             roles.assign(name, "score")
 
 
-def _candidates(roles: Roles, settings: Settings) -> dict[str, _Numbers]:
-    found = {}
-    for name in roles.open():
-        numbers = _numbers(roles.sheet.columns[name], settings)
-        if numbers and (names_no_score(name) or (names_an_id(name) and not slot_name(name).slot)):
-            roles.why[name] = "its name is not that of a score"
-        elif numbers and numbers.high - numbers.low >= limits.SCALE_POINTS and not _in_steps(numbers):
-            roles.why[name] = "its numbers range too widely for scores"
-        elif numbers:
-            found[name] = numbers
-    regular = [numbers for numbers in found.values() if numbers.regular > 0.2 and numbers.low < numbers.high]
-    if not regular:
-        return found
-    regular.sort(key=lambda numbers: numbers.low)
-    low, high = regular[0].low, regular[0].high
-    for numbers in regular:  # the range of the scores: the lowest column's, and those of all that join on to it
-        high = max(high, numbers.high) if numbers.low <= high + 2 else high
-    for name, numbers in found.items():
-        inside = low - 1 <= numbers.low and numbers.high <= high + 1
-        if numbers.regular <= 0.2 and not (inside and numbers.high - numbers.low > (high - low) / 3):
-            roles.assign(name, "ignore", "its numbers are fractions, unlike the scores")
-        elif numbers.low > high + 5:
-            roles.assign(name, "ignore", "its numbers are far from the scores")
-    return {name: numbers for name, numbers in found.items() if name not in roles.given}
+def _candidates(roles: Roles, kind: str, settings: Settings, score: list[str]) -> list[str]:
+    """The other open columns of numbers or of a few words, but for those that are plainly something else."""
+    contents, raters = roles.contents, {slot_name(name).slot for name in roles.of("rater")}
+    found = [name for name in roles.open() if (contents[name].numeric or contents[name].words) and name not in score]
+    traits, whole = {"", *map(str.lower, found)}, any(contents[name].regular for name in (*found, *score))
 
+    def aside(name: str) -> str:
+        slot = slot_name(name)
+        if contents[name].serial:
+            return "its numbers are ids or counts, unlike scores"
+        if names_no_score(name) or (kind == "traits" and hints(name, "id") and not slot.slot):
+            return "its name is not that of a score"
+        if whole and contents[name].high <= 1 and not contents[name].regular:
+            return "its numbers are fractions, unlike the scores"
+        if kind == "slots":
+            unnumbered = slot.role == "score" and not slot.slot and ("" in raters or not raters)
+            return _NOT_OWN * (not (slot.slot.isdecimal() or slot.slot in raters - {""} or unnumbered))
+        derived = slot.slot in OWN_SLOTS and slot.trait.lower() in traits and len(found + score) > 1
+        return _NOT_OWN * (derived and (kind == "traits" or slot.slot != "engine"))
 
-def _numbers(column: pd.Categorical, settings: Settings) -> _Numbers | None:
-    labels, counts = column.categories, cells.counts(column)
-    number = cells.numbers(labels)
-    wordy = np.isnan(number) & (labels.str.len() > 2) & ~is_missing(labels)
-    if counts[~np.isnan(number)].sum() <= counts[wordy].sum():
-        return None
-    codes = np.r_[MISSING_NUMBERS, cells.numbers(pd.Index(settings.codes + settings.missing, dtype="str"))]
-    scored = np.flatnonzero(np.isfinite(number) & ~np.isin(number, codes))
-    scored = scored if len(scored) else np.flatnonzero(np.isfinite(number))
-    slips = min(0.25, 0.01 + 1.5 / counts[scored].sum())
-    low, high = np.quantile(number[scored], [slips, 1 - slips], weights=counts[scored], method="inverted_cdf")
-    regular = np.average(number[scored] * 2 % 1 == 0, weights=counts[scored])
-    values = np.where(np.isin(np.arange(len(number)), scored) & (np.abs(number) < 1e9), number, np.nan)
-    return _Numbers(cells.recoded(column, values.astype(np.float32)), low, high, regular)
-
-
-def _in_steps(numbers: _Numbers) -> bool:
-    return numbers.high <= 200 and np.mean(numbers.values[~np.isnan(numbers.values)] % 5 == 0) > 0.95
-
-
-def _drop_totals(roles: Roles, numbers: dict[str, _Numbers]) -> None:
-    for name in list(numbers) if 3 <= len(numbers) <= _COMPARED else []:
-        others = np.array([found.values for other, found in numbers.items() if other != name])
-        given = np.isfinite(others).sum(axis=0, dtype=np.int16)
-        rows = np.isfinite(numbers[name].values) & (given > 1)
-        own, total = numbers[name].values[rows], np.nansum(others, axis=0)[rows]
-        if len(own) < 4 or not total.any():
-            continue
-        if np.mean(own == total) > 0.95:
-            roles.assign(name, "ignore", "it is the sum of the other scores")
-        elif np.mean(np.abs(own - total / given[rows]) < 0.051) > 0.95 and (own % 1).any() and not slot_name(name).slot:
-            roles.assign(name, "ignore", "it is the mean of the other scores")
-        elif (end := _ENDS.get(name.lower())) and np.mean(own == end.reduce(others)[rows]) > 0.95:
-            roles.assign(name, "ignore", "it repeats one of the other scores")
-        if name in roles.given:
-            del numbers[name]
-            return _drop_totals(roles, numbers)
-    return None
-
-
-def _drop_outside_slots(roles: Roles, numbers: dict[str, _Numbers]) -> None:
-    """Where scores come in slots, a column of no slot is not a rater's; nor is a final score on a longer scale."""
-    parsed = {name: slot_name(name) for name in numbers}
-    if slots := {slot_name(name).slot for name in roles.of("rater")}:
-        own = [name for name in numbers if parsed[name].slot in slots or parsed[name].slot.isdecimal()]
-    else:  # rater1_style, rater2_style; or score1, score2
-        named = {
-            name: found.trait for name, found in parsed.items() if found.slot.isdecimal() and found.role == "rater"
-        }
-        traits = Counter(named.values())
-        own = [name for name, trait in named.items() if traits[trait] > 1 and any(map(str.isalpha, trait))]
-        own = own or [name for name, found in parsed.items() if found.slot.isdecimal() and found.role == "score"]
-        own += [name for name, found in parsed.items() if own and found == SlotName(role="score")]
-    if len(own) < (1 if slots else 2):
-        return
-    highest = max(numbers[name].high for name in own)
-    for name in [name for name in numbers if name not in own and parsed[name].slot not in ("engine", "backread")]:
-        if parsed[name].slot != "final" or numbers[name].high > highest + 1:
-            roles.assign(name, "ignore", "it is not one of the raters' own scores")
-            del numbers[name]
-
-
-def _drop_attributes(roles: Roles, numbers: dict[str, _Numbers], settings: Settings) -> None:
-    """Raters never agree perfectly, so a number that never differs for an examinee, or for a rater, describes them."""
-    for whose in ("examinee", "rater") if len(numbers) > 1 else ():
+    reasons = {name: why for name in found if (why := aside(name))}
+    roles.why = reasons | roles.why
+    found = _without_totals(roles, [name for name in found if name not in reasons], score)
+    # Raters never agree perfectly, so what never differs for an examinee, or for a rater, describes them.
+    for whose in ("examinee", "rater") if kind == "traits" and found else ():
         key = roles.key(whose)
-        departures = {name: cells.departures(key, roles.sheet.columns[name]) for name in numbers}
-        for name in [name for name in numbers if not departures[name] and max(departures.values()) >= 5]:
-            column = roles.sheet.columns[name]
-            repeats = cells.repeated(key[cells.filled(column)])
-            if name in settings.multiple_choice or slot_name(name).slot in ("engine", "final"):
-                continue
-            if repeats < 5 or (names_a_trait(name) and repeats < 30):
-                continue
-            if repeats < 30:
-                raise _is_it_a_score(name, list(numbers), f"never differs between the rows of one {whose}")
-            subgroup = whose == "examinee" and not roles.of("group") and 1 < len(column.categories) <= 50
-            roles.assign(name, "group" if subgroup else "ignore", f"it never differs between the rows of one {whose}")
-            del numbers[name]
+        differing = {name: cells.departures(key, roles.column(name)) for name in (*found, *score)}
+        for name in [name for name in found if not differing[name] and max(differing.values()) >= 5]:
+            repeats = cells.repeated(key[cells.filled(roles.column(name))])
+            if name not in settings.multiple_choice and repeats >= (30 if hints(name, "trait") else 10):
+                roles.why.setdefault(name, f"it never differs between the rows of one {whose}")
+                found.remove(name)
+                if (
+                    whose == "examinee"
+                    and not roles.of("group")
+                    and contents[name].marks
+                    and 1 < contents[name].distinct <= 50
+                ):
+                    roles.assign(name, "group")
+    return found
 
 
-def _question_strangers(roles: Roles, numbers: dict[str, _Numbers]) -> None:
-    """Ask about a column that has a range of its own and nothing in common with scores that go together."""
-    if not 2 <= len(numbers) <= _COMPARED:
-        return
-    usual = pd.Series({name: (found.low, found.high) for name, found in numbers.items()})
-    if usual.duplicated(keep=False).all():
-        return
-    table = pd.DataFrame({name: found.values for name, found in numbers.items()})
-    shared = usual.duplicated(keep=False) | table.agg(["min", "max"]).T.duplicated(keep=False)
-    if not (alone := [name for name in table.columns[~shared] if not slot_name(name).slot and not names_a_trait(name)]):
-        return
-    strongest = table.corr(min_periods=20).where(~np.eye(len(numbers), dtype=bool)).max()
-    for name in alone:
-        noise = 3 / np.sqrt(max(1, table[name].count()))
-        related = strongest.drop(name).max() > max(0.3, 1.5 * noise) or len(numbers) == 2
-        if related and strongest[name] < min(0.3, max(0.15, noise)):
-            raise _is_it_a_score(
-                name, list(numbers), "has a range of its own and does not rise and fall with the scores"
+def _without_totals(roles: Roles, found: list[str], score: list[str]) -> list[str]:
+    numeric = [name for name in (*found, *score) if roles.contents[name].numeric]
+    numbers = {name: values(roles.column(name)) for name in numeric} if 3 <= len(numeric) <= _COMPARED else {}
+    for name in [name for name in found if name in numbers]:
+        others = np.array([column for other, column in numbers.items() if other != name])
+        given = np.isfinite(others).sum(axis=0, dtype=np.int16)
+        rows = np.isfinite(numbers[name]) & (given > 1)
+        own, total = numbers[name][rows], np.nansum(others, axis=0)[rows]
+        made = {"sum": total, **({"mean": total / given[rows]} if (own % 1).any() and not slot_name(name).slot else {})}
+        if end := {"max": np.fmax, "min": np.fmin}.get(name.lower()):  # these are also people's names
+            made[name.lower()] = end.reduce(others)[rows]
+        for how, value in made.items():
+            if len(own) > 3 and total.any() and np.mean(np.abs(own - value) < 0.051) > 0.95:
+                roles.assign(name, "ignore", f"it is the {how} of the other scores")
+                return _without_totals(roles, [other for other in found if other != name], score)
+    return found
+
+
+def _likeliest(
+    roles: Roles, kind: str, score: list[str], others: list[str], settings: Settings
+) -> tuple[list[str], list[list[str]]]:
+    """The columns most likely to be the scores, and each set of others that could be."""
+    contents = roles.contents
+    # Numbers of one size belong together: 0-2 with 1-4, but neither with 0-100.
+    sized = sorted((name for name in (*score, *others) if contents[name].numeric), key=lambda name: contents[name].high)
+    steps = np.cumsum([0, *(contents[b].high > 2 * abs(contents[a].high) + 3 for a, b in pairwise(sized))])
+    size = dict(zip(sized, steps, strict=False))
+    groups = [[name for name in others if size.get(name) == step] for step in range(steps[-1] + 1)]
+    groups = sorted(filter(None, groups), key=lambda group: (contents[group[0]].high > 200, -len(group)))
+    if score:
+        sure = not named(score[0]).weak  # type: ignore[union-attr]
+        return score, [group for group in groups if group[1:] or not sure or size[group[0]] == size.get(score[0])]
+    words = {name: contents[name].words for name in others if contents[name].words}
+    stated = {word.strip().lower() for text in settings.scales.values() for word in re.split("[<,]", text)}
+    seen = Counter(word for own in words.values() for word in own)
+    on_scale = [name for name, own in words.items() if len(own & stated) > len(own) / 2]
+    ordered = [name for name, own in words.items() if word_order(list(own)) and own - YES_NO]
+    if not groups:
+        alike = [name for name, own in words.items() if sum(seen[word] > 1 for word in own) > len(own) / 2]
+        likely = on_scale or [name for name in words if name in ordered + alike]
+        return (likely, []) if likely or roles.of("score") else (list(words)[:1], [[name] for name in words])
+    odd = _odd_ones(roles, groups[0], kind)
+    usual = [name for name in groups[0] if name not in odd]
+    rivals = [[name] for name in words if name in ordered or (len(usual) == 1 < len(words[name]) <= 7)]
+    rivals = [odd, *(group for group in groups[1:] if contents[group[0]].high <= 200), *rivals]
+    return usual + on_scale, [group for group in rivals if group and group[0] not in on_scale]
+
+
+def _odd_ones(roles: Roles, usual: list[str], kind: str) -> list[str]:
+    """The columns of one size that may yet be no scores."""
+    contents = roles.contents
+    if kind == "examinees":  # essay1, essay2, .. and another
+        stems = Counter(re.sub(r"\d.*", "", name) for name in usual)
+        stem, count = stems.most_common(1)[0]
+        return [name for name in usual if re.sub(r"\d.*", "", name) != stem] * (count > max(2, 0.6 * len(usual)))
+    ranges = Counter((contents[name].low, contents[name].high) for name in usual)
+    odd = [name for name in usual if ranges[contents[name].low, contents[name].high] == 1 and len(usual) <= _COMPARED]
+    if odd := [name for name in odd if not (slot_name(name).slot or hints(name, "trait") or hints(name, "rater"))]:
+        # A range of its own, and nothing in common with the others.
+        table = pd.DataFrame({name: values(roles.column(name)) for name in usual})
+        strongest = table.corr().where(~np.eye(len(usual), dtype=bool)).max().fillna(0)
+        weak = (strongest < np.clip(3 / np.sqrt(1 + table.count()), 0.15, 0.4)) & (table.count() >= 15)
+        weak &= ~table.agg(["min", "max"]).T.duplicated(keep=False)
+        odd = [name for name in odd if weak[name]][1 - len(usual) :]
+    if kind == "traits":
+        odd += [name for name in usual if hints(name, "no score") or role_of(name) in ("item", "group", "attempt")]
+        odd += [name for name in usual if contents[name].distinct <= 12 and tells_repeats_apart(roles, name)]
+    return list(dict.fromkeys(odd)) if len(set(odd)) < len(usual) else []
+
+
+def refuse_nested(roles: Roles, columns: list[str]) -> None:
+    if nested := [name for name in columns if roles.contents[name].nested]:
+        raise InputError(
+            f"Column {quoted(nested[:1])} of {quoted([roles.sheet.name])} holds nested JSON, such as "
+            f"{quoted(roles.column(nested[0]).categories[-1:])}. Export a flat table, with one score in each cell."
+        )
+
+
+def _refuse_one_hot(roles: Roles, columns: list[str]) -> None:
+    ticks: dict[str, dict[str, np.ndarray]] = {}
+    for name in [name for name in columns if roles.contents[name].distinct <= 2 and len(roles.sheet) >= 8]:
+        column = roles.column(name)
+        if cells.matches(column.categories, r"(?i)|[01](\.0)?|true|false|yes|no|x|on").all():
+            ticked = cells.matches(column.categories, r"(?i)1.*|true|yes|x|on")[column.codes]
+            ticks.setdefault(re.sub(r"[^\W_]+\W*$", "", name), {})[name] = ticked
+    for stem, own in ticks.items():
+        if len(own) >= (2 if stem else 3) and np.mean(np.sum(list(own.values()), axis=0) == 1) > 0.9:
+            raise InputError(
+                f"The columns {quoted(own, 4)} are one answer, with a column for each option (one-hot): each row "
+                "ticks one of them. Put the chosen option's number in a single column called 'score'."
             )
 
 
-def _is_it_a_score(name: str, scores: list[str], doubt: str) -> Ambiguity:
-    return Ambiguity(
-        f"Column {quoted([name])} {doubt}. Is it a score?",
-        "columns",
-        [
-            Choice("No: ignore it", {name: "ignore"}),
-            Choice("No: it is the examinee's subgroup", {name: "group"}),
-            Choice("Yes", dict.fromkeys(scores, "score")),
-        ],
-    )
+def _question(roles: Roles, kind: str, found: list[str], doubtful: list[list[str]]) -> Ambiguity:
+    rest = [name for group in doubtful for name in group if name not in found]
 
+    def choice(chosen: list[str]) -> Choice:
+        if kind == "traits" or (kind == "examinees" and chosen != found):
+            return answer(dict.fromkeys(chosen, "score"))
+        added = {name: "score" for name in chosen if name in rest or roles.contents[name].words}
+        return answer(added | {name: "ignore" for name in found + rest if name not in chosen})
 
-def _score_or_traits(roles: Roles, score: str, others: list[str]) -> None:
-    others = [name for name in others if not slot_name(name).slot or names_a_trait(name)]
-    if len(others) > 1 or any(map(names_a_trait, others)):
-        raise Ambiguity(
-            f"Beside {quoted([score])}, the columns {quoted(others)} could hold scores. Which are to be read?",
-            "columns",
-            [
-                Choice(f"Only {quoted([score])}", dict.fromkeys(others, "ignore")),
-                Choice("Each of them, as a trait", dict.fromkeys([score, *others], "score")),
-                Choice(f"All but {quoted([score])}", {score: "ignore"}),
-            ],
-        )
-    roles.assign(score, "score")
-
-
-def _few_words(column: pd.Categorical) -> set[str]:
-    labels = column.categories
-    return set(labels.str.lower()) - {"", *MISSING_WORDS} if len(labels) <= limits.SCALE_POINTS else set()
-
-
-def _word_columns(roles: Roles) -> list[str]:
-    """Where no column has numbers: those with a well-known order, or else those that share their few words."""
-    words = {name: _few_words(roles.sheet.columns[name]) for name in roles.open() if not names_no_score(name)}
-    seen = pd.Series([word for found in words.values() for word in found], dtype="str")
-    shared = set(seen[seen.duplicated()])
-    return [name for name, found in words.items() if word_order(list(found)) or len(found & shared) > len(found) / 2]
-
-
-def _on_word_scale(column: pd.Categorical, name: str, settings: Settings) -> bool:
-    scale, words = stated_scale(slot_name(name).trait or name, settings), _few_words(column)
-    if scale and np.isnan(cells.numbers(pd.Index(scale.labels))).all():
-        return len(words & set(map(str.lower, scale.labels))) > len(words) / 2
-    return names_a_trait(name) and bool(word_order(list(words)))
+    options = [found]
+    for group in [group for group in doubtful[:4] if group != found]:
+        options += [found + group] * roles.contents[found[0]].numeric + [group] * (kind == "traits" or len(group) > 1)
+    options += [[*found, name] for name in doubtful[0][:3] if doubtful[0][1:]]
+    text = f"Beside {quoted(found, 3)}, {quoted(rest, 4)} could hold scores."
+    return Ambiguity(text if rest else f"The scores may be the words in {quoted(found)}.", list(map(choice, options)))

@@ -5,6 +5,9 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from decimal import Decimal
+from functools import cached_property
+from pathlib import PurePath
 
 import numpy as np
 import pandas as pd
@@ -25,9 +28,15 @@ class Sheet:
     columns: dict[str, pd.Categorical]
     rows: np.ndarray  # each row's number, counted as a spreadsheet does
     notes: tuple[str, ...] = ()
+    tab: str = ""  # a worksheet's name
 
     def __len__(self) -> int:
         return len(self.rows)
+
+    @cached_property
+    def row_names(self) -> pd.Categorical:
+        """Ids for a table that has none. They hold the file's name, as another file's first row is other work."""
+        return cells.from_codes(np.arange(len(self)), [f"{self.title} {at}" for at in range(1, len(self) + 1)])
 
     def head(self, rows: int) -> pd.DataFrame:
         shown = {name: list(column[:rows]) for name, column in self.columns.items()}
@@ -46,7 +55,7 @@ def clean_column(codes: np.ndarray, labels: pd.Index) -> pd.Categorical:
     if len(unusual):
         text = labels.to_numpy(object)
         text[unusual] = [clean(label) for label in text[unusual]]
-        merged, labels = pd.Index(text, dtype="str").factorize()
+        merged, labels = cells.index(text).factorize()
         codes = merged[codes]
     return cells.from_codes(codes, labels)
 
@@ -54,7 +63,7 @@ def clean_column(codes: np.ndarray, labels: pd.Index) -> pd.Categorical:
 def cell_text(value: object) -> str:
     """A typed cell as it would be written: 3.0 is 3."""
     if isinstance(value, float | np.floating):
-        return "" if np.isnan(value) else f"{value + 0:.0f}" if value % 1 == 0 else f"{value:.15g}"
+        return "" if np.isnan(value) else f"{Decimal(str(value + 0)):.0f}" if value % 1 == 0 else f"{value:.15g}"
     if isinstance(value, bytes):
         return value.decode(errors="replace")
     return "" if value is None else str(value).encode(errors="replace").decode()
@@ -66,31 +75,24 @@ def typed_column(values: pd.Series) -> pd.Categorical:
     codes, distinct = values.factorize()
     if distinct.dtype.kind == "f" or isinstance(distinct, pd.CategoricalIndex):
         distinct = pd.Index([cell_text(value) for value in distinct])
-    labels = distinct.astype("str")
+    labels = cells.index(distinct.astype(str))
     if (codes < 0).any():
         codes, labels = codes + 1, labels.insert(0, "")
     merged, labels = labels.factorize()
     return clean_column(merged[codes], labels)
 
 
-def frame_sheet(name: str, title: str, frame: pd.DataFrame, first_row: int) -> Sheet:
+def frame_sheet(name: str, frame: pd.DataFrame, first_row: int) -> Sheet:
     """A table that already has column names. An index that has a name is a column too."""
     limits.check_size(len(frame), frame.shape[1], name)
     if any(level is not None and level not in frame.columns for level in frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
     names = [" / ".join(filter(None, map(cell_text, n))) if isinstance(n, tuple) else cell_text(n) for n in frame]
     columns = [typed_column(frame.iloc[:, at]) for at in range(len(names))]
-    return make_sheet(name, title, [clean(text) for text in names], columns, np.arange(len(frame)) + first_row)
+    return make_sheet(name, [clean(text) for text in names], columns, np.arange(len(frame)) + first_row)
 
 
-def make_sheet(
-    name: str,
-    title: str,
-    names: Sequence[str],
-    columns: Sequence[pd.Categorical],
-    rows: np.ndarray,
-    notes: Sequence[str] = (),
-) -> Sheet:
+def make_sheet(name: str, names: Sequence[str], columns: Sequence[pd.Categorical], rows: np.ndarray) -> Sheet:
     """A sheet without its empty rows and its empty unnamed columns, in which each column has a name of its own."""
     named = {
         label: column
@@ -102,7 +104,7 @@ def make_sheet(
         used |= cells.filled(column)
     if not used.all():
         named, rows = {label: cells.in_use(column[used]) for label, column in named.items()}, rows[used]
-    return Sheet(name, title, named, rows, tuple(notes))
+    return Sheet(name, PurePath(name).stem, named, rows)
 
 
 def _distinct(names: Sequence[str]) -> list[str]:

@@ -2,10 +2,11 @@
 
 import io
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from os import PathLike
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 import pandas as pd
@@ -17,7 +18,9 @@ from hrm_engine.ratings.reader import limits
 from hrm_engine.ratings.reader.delimited import decode, text_grid
 from hrm_engine.ratings.reader.header import find_table
 from hrm_engine.ratings.reader.sheet import Sheet, frame_sheet
-from hrm_engine.ratings.reader.workbook import SIGNATURES, workbook_grids
+from hrm_engine.ratings.reader.specification import NOTE, data_files, is_specification, specification_table
+from hrm_engine.ratings.reader.workbook import SIGNATURES, workbook_sheets
+from hrm_engine.settings import Settings
 from hrm_engine.wording import quoted
 
 
@@ -30,54 +33,69 @@ File: TypeAlias = str | PathLike[str] | Upload | pd.DataFrame
 Source: TypeAlias = File | Sequence[File]
 
 
-def open_files(source: Source, sheets: tuple[str, ...] = (), header_row: int | None = None) -> list[list[Sheet]]:
-    """The tables of each file: one, or for a workbook one per worksheet."""
+def listed(source: Source) -> list[Any]:
     single = not isinstance(source, list | tuple) or (len(source) == 2 and isinstance(source[1], bytes))
-    files: list[Any] = [source] if single else list(source)  # type: ignore[arg-type]
+    return [source] if single else list(source)  # type: ignore[arg-type]
+
+
+def open_files(source: Source, settings: Settings) -> list[list[Sheet]]:
+    """The tables of each file: one, or for a workbook one per worksheet."""
+    files = [file if isinstance(file, tuple | pd.DataFrame) else _load(Path(file)) for file in listed(source)]
     if not files:
         raise InputError("No ratings file was given.")
-    opened: list[list[Sheet]] = []
-    names = set()
-    for file in files:
-        tables = _open(file, sheets, header_row)
-        for at, table in enumerate(tables):
-            if table.name in names:  # a repeated name would make two files one source
-                tables[at] = replace(table, name=f"{table.name} ({len(opened) + 1})")
-            names.add(tables[at].name)
-        opened.append(tables)
+    uploads = {file[0].lower(): file[1] for file in files if isinstance(file, tuple)}
+    texts = {name: content[:2_000_000].decode("latin-1") for name, content in uploads.items() if len(files) > 1}
+    data = {name.lower() for text in texts.values() if is_specification(text) for name in data_files(text)}
+    opened, names = list[list[Sheet]](), set[str]()
+    for file in [file for file in files if isinstance(file, pd.DataFrame) or file[0].lower() not in data]:
+        tables = _open(Upload(*file), uploads, settings) if isinstance(file, tuple) else [frame_sheet("table", file, 2)]
+        # A repeated name would make two files one source.
+        opened.append([replace(t, name=f"{t.name} ({len(opened) + 1})") if t.name in names else t for t in tables])
+        names |= {table.name for table in opened[-1]}
     return opened
 
 
-def _open(file: File, sheets: tuple[str, ...], header_row: int | None) -> list[Sheet]:
-    if isinstance(file, pd.DataFrame):
-        return [frame_sheet("table", "table", file, first_row=2)]
-    name, content = file if isinstance(file, tuple) else _load(Path(file))
+def _open(file: Upload, uploads: dict[str, bytes], settings: Settings) -> list[Sheet]:
+    name, content = file
     _check_bytes(name, len(content))
-    title = PurePath(name).stem
     if content.startswith(SIGNATURES):
-        tables = [find_table(grid, header_row) for grid in workbook_grids(name, content, sheets)]
-        if not tables:
-            raise InputError(f"{quoted([name])} is empty. Export the ratings again.")
-        return tables
+        return workbook_sheets(name, content, settings)
     if content.startswith(b"PAR1"):
-        return [frame_sheet(name, title, _parquet(name, content), first_row=1)]
-    text = decode(name, content)
-    if name.lower().endswith((".json", ".jsonl", ".ndjson")) or text[:100].lstrip().startswith(('{"', '[{"')):
-        return [frame_sheet(name, title, _json(name, text), first_row=1)]
-    return [find_table(text_grid(name, title, text), header_row)]
+        return [frame_sheet(name, _parquet(name, content), 1)]
+    text, encoding = decode(name, content, settings.encoding)
+    if is_specification(text):
+        if absent := [other for other in data_files(text) if other.lower() not in uploads]:
+            raise InputError(f"{quoted([name])} is a Facets specification. Give its data, {quoted(absent)}, with it.")
+        data = [decode(other, uploads[other.lower()], settings.encoding)[0] for other in data_files(text)]
+        table = specification_table(name, text, "\n".join(data) if data else None)
+        sheet = replace(frame_sheet(name, table, 1), rows=table.index.to_numpy(int), notes=(NOTE,))
+    elif name.lower().endswith((".json", ".jsonl", ".ndjson")) or text[:100].lstrip().startswith(('{"', '[{"')):
+        sheet = frame_sheet(name, _json(name, text), 1)
+    else:
+        sheet = find_table(text_grid(name, text), settings.header_row)
+    if not encoding.lower().startswith(("utf", "ascii")):
+        sheet = replace(
+            sheet, notes=(*sheet.notes, f"The text is read as {encoding}. If names look wrong, state another encoding.")
+        )
+    return [sheet]
 
 
 def _check_bytes(name: str, size: int) -> None:
     limits.check(size, limits.BYTES, f"bytes in {quoted([name])}", "Export it without the essays, or split it.")
 
 
-def _load(path: Path) -> Upload:
+@contextmanager
+def opening(path: Path) -> Iterator[None]:
     try:
-        _check_bytes(path.name, path.stat().st_size)
-        with path.open("rb") as file:
-            content = file.read() if path.is_file() else file.read(limits.BYTES + 1)  # a pipe has no size
+        yield
     except OSError as error:
         raise InputError(f"The file '{path}' cannot be opened: {error.strerror}.") from error
+
+
+def _load(path: Path) -> Upload:
+    with opening(path), path.open("rb") as file:
+        _check_bytes(path.name, path.stat().st_size)
+        content = file.read() if path.is_file() else file.read(limits.BYTES + 1)  # a pipe has no size
     return Upload(path.name.encode(errors="replace").decode(), content)
 
 

@@ -1,4 +1,4 @@
-"""From a laid-out sheet to a row per rating, still as text, with ids, reads and times in one standard form."""
+"""From a reading of a sheet to a row per rating, still as text, with ids, reads and times in one standard form."""
 
 from collections.abc import Callable
 from decimal import Decimal
@@ -9,74 +9,95 @@ import pandas as pd
 from hrm_engine.errors import InputError
 from hrm_engine.ratings import cells
 from hrm_engine.ratings.cells import Text
-from hrm_engine.ratings.reader import limits
+from hrm_engine.ratings.reader import limits, vocabulary
 from hrm_engine.ratings.reader.ambiguity import Ambiguity, Choice
-from hrm_engine.ratings.reader.layout import Layout
-from hrm_engine.ratings.reader.names import plain_role
-from hrm_engine.ratings.reader.roles import is_clock
-from hrm_engine.ratings.reader.strands import Strand
-from hrm_engine.ratings.reader.times import standard_times
-from hrm_engine.ratings.reader.vocabulary import CODE, SPREADSHEET_ERRORS, is_engine, is_missing, is_no_code, read_kind
-from hrm_engine.ratings.record import READS
+from hrm_engine.ratings.reader.layouts import FIELDS, KEY, Reading
+from hrm_engine.ratings.reader.names import role_of
+from hrm_engine.ratings.reader.times import is_clock, standard_times
+from hrm_engine.ratings.reader.vocabulary import is_missing
+from hrm_engine.ratings.record import CHECK, READS
 from hrm_engine.settings import Settings
 from hrm_engine.wording import counted, quoted
 
 _DECIMAL_ID = r"((0|[1-9]\d{0,17})\.0+|\d(\.\d{1,17})?[eE]\+\d\d)?"
+_ATTEMPTS = {"first": "1", "1st": "1", "second": "2", "2nd": "2", "third": "3", "3rd": "3", "fourth": "4", "4th": "4"}
 
 
-def tidy_sheet(layout: Layout, settings: Settings) -> tuple[Text, np.ndarray, list[str]]:
+def tidy_sheet(reading: Reading, settings: Settings) -> tuple[Text, np.ndarray, list[str]]:
     """The tidy columns, each rating's row, and notes on cells that could not be used."""
-    sheet, notes = layout.sheet, list[str]()
-    rows = [_rated_rows(layout, strand) for strand in layout.strands]
-    size = sum(len(sheet.rows[at]) for at in rows)
-    limits.check(size, limits.RATINGS, f"ratings in {quoted([sheet.name])}", "Split it by item or by period.")
-    if empty := len(sheet) * len(rows) - size:
+    sheet, strands, notes = reading.roles.sheet, reading.strands, list[str]()
+    rated = _rated_rows(reading)
+    sizes = [len(sheet.rows[at]) for at in rated]
+    limits.check(sum(sizes), limits.RATINGS, f"ratings in {quoted([sheet.name])}", "Split it by item or by period.")
+    if empty := len(sheet) * len(strands) - sum(sizes):
         notes.append(f"{counted(empty, 'empty score cell')}: not counted as ratings.")
+    row = np.concatenate([np.arange(len(sheet), dtype=np.int32)[at] for at in rated]) if strands[1:] else rated[0]
     standard: dict[str, Callable[[list[pd.Categorical]], pd.Categorical]] = {
-        **dict.fromkeys(
-            ("examinee", "item", "rater", "team", "group", "attempt"), lambda parts: cells.join(list(map(_ids, parts)))
-        ),
         "read": lambda parts: _reads(parts[0], settings),
-        "rater_type": lambda parts: _rater_types(parts[0]),
+        "attempt": lambda parts: cells.relabel(
+            ids := _ids(parts[0]), [_ATTEMPTS.get(x.lower(), x) for x in ids.categories]
+        ),
+        "rater_type": lambda parts: cells.relabel(parts[0], map(vocabulary.rater_type, parts[0].categories)),
         "time": lambda parts: _times(parts, settings, notes),
         "true_score": lambda parts: _without(parts[0], is_missing(parts[0].categories)),
         "code": lambda parts: _codes(parts[0]),
     }
-    text = {"score": cells.stack([sheet.columns[s.score][at] for s, at in zip(layout.strands, rows, strict=True)])}
-    for name, standardise in standard.items():
-        sources = {strand.columns[name] for strand in layout.strands} - {()}
-        whole = {source: standardise([sheet.columns[part] for part in source]) for source in sorted(sources)}
-        pieces = []
-        for strand, at in zip(layout.strands, rows, strict=True):
-            column = whole[strand.columns[name]][at] if strand.columns[name] else None
-            pieces.append(_with_text(column, strand.fixed.get(name), len(sheet.rows[at])))
-        text[name] = cells.stack(pieces)
-    rater, nothing = text["rater"], cells.constant("", size)
-    keyed = cells.recoded(rater, np.array([plain_role(name) == "true_score" for name in rater.categories]))
-    keyed = keyed if layout.kind == "examinees" else np.full(size, layout.kind == "key")
-    text["true_score"] = cells.where(keyed, text["score"], text["true_score"])
-    text |= {name: cells.where(keyed, nothing, text[name]) for name in ("rater", "score")}
+    text = {"score": cells.stack([sheet.columns[s.score][at] for s, at in zip(strands, rated, strict=True)])}
+    for name in FIELDS:
+        sources = list(dict.fromkeys(strand.columns[name] for strand in strands))
+        standardise = standard.get(name, lambda parts: cells.join(list(map(_ids, parts))))
+        whole = [
+            standardise(list(map(reading.roles.column, s))) if s else cells.constant("", len(sheet)) for s in sources
+        ]
+        starts = [len(sheet) * sources.index(strand.columns[name]) for strand in strands]
+        column = cells.stack(whole)[np.repeat(starts, sizes) + row if sources[1:] else row]
+        fixed = cells.encoded(strand.fixed.get(name, "") for strand in strands)
+        text[name] = (
+            _followed(column, fixed.repeat(sizes), bool(sources[0]) and not sources[1:]) if any(fixed) else column
+        )
     code = text.pop("code")
     text["score"] = cells.where(cells.filled(code), code, text["score"])
-    return text, np.concatenate([sheet.rows[at] for at in rows]), notes
+    return _with_key_rows(text, reading, settings, notes), sheet.rows[row], notes
 
 
-def _rated_rows(layout: Layout, strand: Strand) -> np.ndarray | slice:
+def _rated_rows(reading: Reading) -> list[np.ndarray | slice]:
     """With a rating per row, every row. In a wide table an empty cell is no rating, unless its slot has a rater."""
-    if len(layout.strands) == 1:
-        return slice(None)
-    column = layout.sheet.columns[strand.score]
-    rated = cells.recoded(column, ~is_missing(column.categories))
-    if layout.kind == "slots" and strand.columns["rater"]:
-        rater = layout.sheet.columns[strand.columns["rater"][-1]]
-        rated |= ~is_missing(rater.categories)[rater.codes]
-    return slice(None) if rated.all() else np.flatnonzero(rated)
+    if len(reading.strands) == 1:
+        return [slice(None)]
+
+    def given(name: str) -> np.ndarray:
+        column = reading.roles.column(name)
+        return cells.recoded(column, ~is_missing(column.categories))
+
+    rated = [given(strand.score) for strand in reading.strands]
+    for own, strand in zip(rated, reading.strands, strict=True):
+        if reading.layout == "slots" and strand.columns["rater"]:
+            own |= given(strand.columns["rater"][-1])
+    if keys := reading.roles.of("true_score"):  # a paper that nobody has scored still belongs to the set
+        waiting = given(keys[0]) & ~np.any(rated, axis=0)
+        rated = [own | waiting for own in rated]
+    return [slice(None) if own.all() else np.flatnonzero(own) for own in rated]
 
 
-def _with_text(column: pd.Categorical | None, fixed: str | None, length: int) -> pd.Categorical:
-    if column is None:
-        return cells.constant(fixed or "", length)
-    return cells.relabel(column, [label and f"{label}_{fixed}" for label in column.categories]) if fixed else column
+def _followed(column: pd.Categorical, fixed: pd.Categorical, both: bool) -> pd.Categorical:
+    """What a column's name says: after the cell's own text if every strand has `both`, or else in its place."""
+    if both and all(fixed.categories):
+        return cells.where(cells.filled(column), cells.join([column, fixed]), column)
+    return cells.where(cells.filled(fixed), fixed, column)
+
+
+def _with_key_rows(text: Text, reading: Reading, settings: Settings, notes: list[str]) -> Text:
+    """The scores of a key, or of a "rater" called Key or True score, are true scores and nobody's ratings."""
+    rater, keyed = text["rater"], np.full(len(text["score"]), reading.layout == KEY)
+    labels = rater.categories[cells.matches(rater.categories, r"(?i).{0,9}(key|tru|score|mark|rating|grade|gold).*")]
+    if called := [label for label in labels[:1000] if role_of(label) == "true_score" and not settings.multiple_choice]:
+        response, own = cells.dense(text["examinee"].codes, text["item"].codes), cells.holds(rater, called[:1])
+        if np.isin(response[own], response[~own]).any():
+            keyed = own
+            notes.append(f"The scores of {quoted(called[:1])} are read as the key.")
+    nothing = cells.constant("", len(keyed))
+    true = cells.where(keyed, _without(text["score"], is_missing(text["score"].categories)), text["true_score"])
+    return text | {"true_score": true} | {name: cells.where(keyed, nothing, text[name]) for name in ("rater", "score")}
 
 
 def _without(column: pd.Categorical, dropped: np.ndarray) -> pd.Categorical:
@@ -85,24 +106,28 @@ def _without(column: pd.Categorical, dropped: np.ndarray) -> pd.Categorical:
 
 def _ids(column: pd.Categorical) -> pd.Categorical:
     """Ids stay as typed, unless a program has written the whole column as numbers: 10010.0 or 10,010."""
-    column = _without(column, cells.among(column.categories, SPREADSHEET_ERRORS))
+    column = _without(column, cells.among(column.categories, vocabulary.SPREADSHEET_ERRORS))
     labels = column.categories
     rounded = labels[labels.str.contains("E+", regex=False)]
-    if len(rounded := rounded[rounded.str.fullmatch(r"\d[.,]\d{1,5}E\+(1[1-9]|[2-9]\d)")]):
-        raise InputError(
-            f"Ids such as {quoted(rounded[:1])} have been rounded by a spreadsheet, so different ids may look alike. "
-            "Export the file again with ids as text."
-        )
+    rounded = rounded[cells.matches(rounded, r"\d[.,]\d{1,5}E\+(1[1-9]|[2-9]\d)")]
     if _all_match(labels, _DECIMAL_ID):
-        return cells.relabel(column, [label and f"{Decimal(label).normalize():f}" for label in labels])
-    for mark in ", ":
-        if labels.str.contains(mark, regex=False).any() and _all_match(labels, rf"([1-9]\d?\d?({mark}\d{{3}})*)?"):
-            return cells.relabel(column, labels.str.replace(mark, ""))
+        column = cells.relabel(column, [label and f"{Decimal(label).normalize():f}" for label in labels])
+    elif not _all_match(labels, r"\d*"):
+        for mark in [mark for mark in ", " if _all_match(labels, rf"([1-9]\d?\d?({mark}\d{{3}})*)?")]:
+            column = cells.relabel(column, labels.str.replace(mark, ""))
+    long = column.categories[column.categories.str.len() > 15]
+    if len(long) > min(2, len(labels) / 2) and _all_match(long, r"[1-9]\d{14}0+"):
+        rounded = long
+    if len(rounded):
+        raise InputError(
+            f"Ids such as {quoted(rounded[:1])} have been rounded by a spreadsheet, which keeps 15 digits at most and "
+            "has lost the rest, so different ids may look alike. Export the file again with ids as text."
+        )
     return column
 
 
 def _all_match(labels: pd.Index, pattern: str) -> bool:
-    return all(part.str.fullmatch(pattern).all() for part in (labels[:2], labels))
+    return all(cells.matches(part, pattern).all() for part in (labels[:2], labels))
 
 
 def _reads(column: pd.Categorical, settings: Settings) -> pd.Categorical:
@@ -111,9 +136,9 @@ def _reads(column: pd.Categorical, settings: Settings) -> pd.Categorical:
         raise InputError(f"{quoted(sorted(wrong))} is no kind of read. The kinds are {', '.join(READS)} and ordinary.")
     kinds = []
     for word in column.categories:
-        if (kind := stated.get(word.casefold()) or read_kind(word)) is None:
-            choices = [Choice(kind.capitalize(), {word: kind}) for kind in (*READS, "ordinary")]
-            raise Ambiguity(f"What kind of read is {quoted([word])}?", "reads", choices)
+        if (kind := stated.get(word.casefold()) or vocabulary.read_kind(word)) is None:
+            choices = [Choice(kind.capitalize(), {"reads": {word: kind}}) for kind in (*READS, "ordinary")]
+            raise Ambiguity(f"What kind of read is {quoted([word])}?", choices)
         kinds.append(kind if kind in READS else "")
     return cells.relabel(column, kinds)
 
@@ -121,12 +146,8 @@ def _reads(column: pd.Categorical, settings: Settings) -> pd.Categorical:
 def _codes(column: pd.Categorical) -> pd.Categorical:
     """A column of condition codes, written so that they can stand in place of the score."""
     labels = column.categories
-    written = labels.where(labels.str.lower().str.fullmatch(CODE), "code " + labels)
-    return cells.relabel(column, written.where(~is_no_code(labels), ""))
-
-
-def _rater_types(column: pd.Categorical) -> pd.Categorical:
-    return cells.relabel(column, ["engine" if is_engine(word) else "" for word in column.categories])
+    written = labels.where(cells.matches(labels, vocabulary.CODE), "code " + labels)
+    return cells.relabel(column, written.where(~vocabulary.is_no_code(labels), ""))
 
 
 def _times(parts: list[pd.Categorical], settings: Settings, notes: list[str]) -> pd.Categorical:
@@ -138,5 +159,5 @@ def _times(parts: list[pd.Categorical], settings: Settings, notes: list[str]) ->
         number = int(cells.holds(column, unread).sum())
         if number > len(column) / 2:
             raise InputError(f"Times such as {quoted(unread, 2)} are neither dates nor numbers. Ignore their column.")
-        notes.append(f"{counted(number, 'time')} could not be read, such as {quoted(unread, 2)}: left empty.")
+        notes.append(f"{CHECK}{counted(number, 'time')} could not be read, such as {quoted(unread, 2)}: left empty.")
     return cells.relabel(column, standard)

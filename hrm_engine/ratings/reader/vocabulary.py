@@ -9,7 +9,9 @@ from hrm_engine.ratings import cells
 
 MISSING_WORDS = ("na", "n/a", "#n/a", "n.a.", "nan", "null", "none", "<na>", "missing", ".", "-", "--", "–", "—", "?")
 SPREADSHEET_ERRORS = ("#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!")
-CODE = r"\pL{1,3}|blank|off.?(topic|purpose)|code .+"  # in lower case
+YES_NO = frozenset({"yes", "no", "true", "false", "y", "n"})
+CODE = rf"{cells.LETTER}{{1,3}}|(?i)blank|off.?(topic|purpose)|code .+"
+REJECTED = r"(?i)reject(ed)?|invalid|excluded?|spam|void(ed)?|cancell?ed|deleted|withdrawn|draft|survey preview"
 UNNAMED = "unnamed"  # the rater_type of a score slot that has no rater id
 
 READ_WORDS = {
@@ -22,6 +24,13 @@ READ_WORDS = {
     "ordinary": r"|na|nan|null|none|fourth|\d+(th)?|operational|live|regular|normal|standard|production|ordinary",
 }
 _ENGINE = re.compile(r"engine|machine|automat|computer|model|gpt|llm|\b(ai|aes|auto|bot|system|e rater)\b")
+
+_MODELS = "claude|gemini|llama|mistral|gemma|grok|copilot|phi|opus|sonnet|haiku|bard|kimi|o[134](?= (mini|pro|preview))"
+_VERSION = r"\d+[a-z]?|pro|mini|flash|opus|sonnet|haiku|large|small|instruct|preview|turbo|latest|score|rating|judge"
+_ENGINE_NAME = re.compile(
+    r".*\b((chat)?gpt|llm|deepseek|qwen|mixtral|openai|anthropic)(\d\w*)?\b.*"
+    r"|(engine|machine|auto(mated)?|ai|aes|system|model|e rater)( (score|rating|rater|scorer|\d+))?"
+)
 
 _ORDERS = (
     "very low, low, medium, mid, middle, moderate, high, very high",
@@ -62,5 +71,17 @@ def read_kind(word: str) -> str | None:
     return next((kind for kind, words in READ_WORDS.items() if re.fullmatch(pattern.format(words), plain)), None)
 
 
-def is_engine(word: str) -> bool:
-    return bool(_ENGINE.search(re.sub(r"[\W_]", " ", word.lower())))
+def rater_type(word: str) -> str:
+    return "engine" if _ENGINE.search(re.sub(r"[\W_]", " ", word.lower())) or engine_name(word) is not False else ""
+
+
+def engine_name(name: str) -> bool | None:
+    """Whether a rater's whole name is an engine's or a language model's; None if it could also be a person's."""
+    plain = re.sub(r"[\W_]+", " ", name.lower()).strip()
+    if found := re.fullmatch(rf"(?:meta |google )?({_MODELS}) ?((?:(?:{_VERSION})\b ?)*)", plain):
+        return (
+            True
+            if re.search(r"[a-z]|\d \d", found[3]) or re.search(r"-\d", name)
+            else plain not in ("gemma", "kimi", "phi") and None
+        )
+    return bool(_ENGINE_NAME.fullmatch(plain)) and not re.match(r"Ai\b", name)

@@ -1,46 +1,56 @@
-"""Excel workbooks: bytes to a grid of cells per worksheet."""
+"""Excel workbooks: bytes to a table per worksheet."""
 
 import io
 import zipfile
-import zlib
 from collections.abc import Iterator
-from pathlib import PurePath
+from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 import pyarrow as pa
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError, PasswordError, SheetVisibleEnum
+from python_calamine import CalamineSheet, CalamineWorkbook, CellError, PasswordError, SheetVisibleEnum
 
 from hrm_engine.errors import InputError
 from hrm_engine.ratings.reader import limits
-from hrm_engine.ratings.reader.header import Grid
-from hrm_engine.ratings.reader.sheet import cell_text
+from hrm_engine.ratings.reader.header import Grid, find_table
+from hrm_engine.ratings.reader.sheet import Sheet, cell_text
+from hrm_engine.settings import Settings
 from hrm_engine.wording import quoted
 
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_DAMAGED = (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError, ValueError, EOFError, OSError)
 
 
-def workbook_grids(name: str, content: bytes, wanted: tuple[str, ...]) -> Iterator[Grid]:
-    """The `wanted` worksheets, or else all that are visible and not empty."""
-    try:
+def workbook_sheets(name: str, content: bytes, settings: Settings) -> list[Sheet]:
+    """The worksheets that the settings name; if any of those is absent, also all that are visible and not empty."""
+    with _refusing(name):
         _check_unpacked(name, content)
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        if absent := [title for title in wanted if title not in book.sheet_names]:
-            raise InputError(f"{quoted([name])} has no sheet {quoted(absent)}. It has {quoted(book.sheet_names)}.")
-        visible = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
-        titles = list(dict.fromkeys(wanted or visible))
+        titles = [title for title in book.sheet_names if title in settings.sheets]
+        if not titles or len(titles) < len(set(settings.sheets)):
+            shown = {sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible}
+            titles = [title for title in book.sheet_names if title in shown or title in titles]
         limits.check(len(titles), limits.SHEETS, f"sheets in {quoted([name])}", "Name those that hold ratings.")
+        grids, several = {}, len(book.sheet_names) > 1
         for title in titles:
             sheet = book.get_sheet_by_name(title, load_merged_cells=name.lower().endswith((".xlsx", ".xlsm", ".xls")))
             if sheet.end:
-                only = len(book.sheet_names) == 1
-                label = name if only else f"{name} [{title}]"
-                yield Grid(label, PurePath(name).stem if only else title, _columns(label, sheet, *sheet.end))
-    except InputError:
+                label = f"{name} [{title}]" if several else name
+                grids[title] = Grid(label, _columns(label, sheet, *sheet.end))
+    if not grids:
+        raise InputError(f"{quoted([name])} is empty. Export the ratings again.")
+    sheets = {title: find_table(grid, settings.header_row) for title, grid in grids.items()}
+    return [replace(sheet, tab=tab, title=tab if several else sheet.title) for tab, sheet in sheets.items()]
+
+
+@contextmanager
+def _refusing(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (InputError, KeyboardInterrupt, SystemExit, MemoryError):
         raise
     except PasswordError as error:
         raise InputError(f"{quoted([name])} has a password. Save a copy without one.") from error
-    except _DAMAGED as error:
+    except BaseException as error:  # on a damaged file the library may panic, which is no Exception
         raise InputError(
             f"{quoted([name])} cannot be read as a workbook ({error}). Copy the table to a new one, or save it as CSV."
         ) from error

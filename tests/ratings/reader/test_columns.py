@@ -36,12 +36,9 @@ def test_a_number_that_is_no_score_is_not_fitted_and_the_receipt_says_why(read, 
     assert any(note.startswith("Column 'xyz' is") for note in ratings.notes)
 
 
-def test_with_single_reads_an_unrelated_number_is_asked_about(read, traits):
+def test_with_single_reads_an_unrelated_number_is_asked_about(answers, traits):
     frame = traits.assign(xyz=traits["StudentID"] % 2 + 1).iloc[::2]
-    with pytest.raises(Ambiguity, match=r"'xyz'.*Is it a score") as caught:
-        read(frame)
-    items = [len(read(frame, columns=choice.value).scales) for choice in caught.value.choices]
-    assert items == [3, 3, 4]
+    assert [len(ratings.scales) for ratings in answers(frame, most=1)] == [3, 4, 1]
 
 
 def test_other_traits_beside_a_column_called_score_are_asked_about(read, traits):
@@ -66,7 +63,7 @@ def test_prompt_and_trait_make_the_item(read, long):
 def test_a_column_that_tells_repeats_apart_is_asked_about(read, long):
     with pytest.raises(Ambiguity, match="'xyz'"):
         read(pd.concat([long.assign(xyz="a"), long.assign(xyz="b")]))
-    assert len(read(long.assign(xyz=np.where(np.arange(400) % 3, "a", "b")))) == 400
+    assert len(read(long.assign(xyz=np.where(long["rater"] < "R3", "a", "b")))) == 400
 
 
 SLOTS = {("1", "a", 2, "first"), ("1", "b", 3, "second"), ("2", "b", 1, "first")}
@@ -135,7 +132,7 @@ def test_a_header_of_two_rows(read, rows, header):
 @pytest.mark.parametrize("missing", ["examinee", "rater", "score"])
 def test_a_missing_column_is_named(read, long, missing):
     with pytest.raises(InputError, match=f"no column for the {missing}"):
-        read(long.assign(item="essay").drop(columns=missing))
+        read(long.assign(item="essay").drop(columns=missing).iloc[:: 1 + (missing == "rater")])
 
 
 def test_traits_without_a_rater_are_not_taken_for_raters(read):

@@ -2,14 +2,17 @@
 
 import io
 import zipfile
+from unittest.mock import Mock
 
 import pandas as pd
 import pytest
 import xlsxwriter
 
 from hrm_engine.errors import InputError
-from hrm_engine.ratings import Ambiguity, read_ratings
+from hrm_engine.projects import Project
+from hrm_engine.ratings import Ambiguity, Upload, read_ratings, read_tidy
 from hrm_engine.ratings.reader import limits
+from hrm_engine.settings import Settings
 
 HEADER, BODY = "examinee,rater,score", "1,Zoë,2 | 1,b,3 | 2,Zoë,1"
 EXPECTED = {("1", "Zoë", 2), ("1", "b", 3), ("2", "Zoë", 1)}
@@ -41,6 +44,16 @@ def test_untidy_text(read, rows, name):
 def test_encodings(read, rows, encoding):
     content = f"{HEADER} | {BODY}".replace(" | ", "\r\n").encode(encoding)
     assert rows(read(content), "examinee", "rater", "score") == EXPECTED
+
+
+@pytest.mark.parametrize(
+    ("encoding", "names"),
+    [("cp1252", "Chloé Anaïs"), ("cp1251", "Пётр Анна"), ("cp1250", "Jiří Tomáš"), ("shift_jis", "田中 さとう")],
+)
+def test_names_in_a_windows_code_page(read, long, encoding, names):
+    content = long.assign(rater=names.split() * 200).to_csv(index=False).encode(encoding)
+    assert set(read(content).labels("rater")) == set(names.split())
+    assert set(read(content, encoding="koi8-r").labels("rater")) != set(names.split())
 
 
 @pytest.mark.parametrize(
@@ -85,15 +98,35 @@ def sheets(**frames):
     return buffer.getvalue()
 
 
-def test_the_sheet_with_ratings_is_found_and_two_are_asked_about(read, long):
+def test_the_sheet_with_ratings_is_found_and_two_are_asked_about(read, answers, long):
     notes = pd.DataFrame({"About": ["Spring scoring"]})
     assert len(read(sheets(Notes=notes, Data=long), "a.xlsx")) == 400
     two = sheets(Notes=notes, Monday=long.head(100), Tuesday=long.tail(300))
-    with pytest.raises(Ambiguity, match="'Monday', 'Tuesday'") as caught:
+    with pytest.raises(Ambiguity, match="'Monday', 'Tuesday'"):
         read(two, "a.xlsx")
-    assert [len(read(two, "a.xlsx", sheets=choice.value)) for choice in caught.value.choices] == [400, 100, 300]
-    with pytest.raises(InputError, match="no sheet 'Friday'"):
-        read(two, "a.xlsx", sheets=["Friday"])
+    for saved in ((), ("Friday",)):
+        assert list(map(len, answers(Upload("a.xlsx", two), 1, Settings(sheets=saved)))) == [400, 100, 300]
+    with pytest.raises(Ambiguity, match="no sheet 'Friday'"):
+        read(two, "a.xlsx", sheets=["Monday", "Friday"])
+
+
+def test_a_panic_of_the_workbook_library_is_a_refusal(read, monkeypatch):
+    class Panic(BaseException):
+        pass
+
+    monkeypatch.setattr(
+        "hrm_engine.ratings.reader.workbook.CalamineWorkbook", Mock(**{"from_filelike.side_effect": Panic})
+    )
+    with pytest.raises(InputError, match="cannot be read as a workbook"):
+        read(b"\xd0\xcf\x11\xe0 and no more", "a.xls")
+
+
+def test_a_project_opens_with_its_own_settings(long, tmp_path):
+    project = Project(tmp_path / "spring.raterscope")
+    project.add(read_tidy(long), Settings(leave_out=("R1",)))
+    assert "R1" not in read_ratings(project.path, scale=(0, 6)).labels("rater")
+    with pytest.raises(InputError, match="must be the only"):
+        read_ratings([project.path, long])
 
 
 def test_an_id_merged_down_rows_belongs_to_each(read, rows):

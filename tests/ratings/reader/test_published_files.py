@@ -3,28 +3,23 @@
 import pandas as pd
 import pytest
 
-from hrm_engine.ratings import Ambiguity, read_ratings
-from hrm_engine.settings import Settings
-
-ANSWERS = {
-    **dict.fromkeys(
-        ["wind_writing", "wind_braun", "sirt_ratings1", "sirt_ratings2", "conquest_ptam1", "uto_drift"], ()
-    ),
-    "immer01a": [{"type": "item"}],
-    "uto_linking": [{"group": "examinee+rater+group"}],
-    "rankme": [{"team": "examinee+group"}, "month-first"],
-}
+# How many answers each takes.
+ANSWERS = dict.fromkeys(
+    ["wind_writing", "wind_braun", "sirt_ratings1", "sirt_ratings2", "conquest_ptam1", "uto_drift"], 0
+)
+ANSWERS |= {"immer01a": 1, "uto_linking": 1, "rankme": 2}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ANSWERS)
-def test_raw_file_equals_its_twin(shared, name):
-    raw, settings = shared / "data" / "raw" / f"{name}.csv", Settings()
-    if ANSWERS[name]:
-        with pytest.raises(Ambiguity) as caught:
-            read_ratings(raw)
-        for question, answer in zip([caught.value, *caught.value.more], ANSWERS[name], strict=True):
-            settings = question.settle(settings, next(c for c in question.choices if c.value == answer))
+def test_raw_file_equals_its_twin(shared, answers, name):
     twin = pd.read_csv(shared / "data" / "long" / f"{name}.csv", dtype=str, keep_default_na=False)
-    table = read_ratings(raw, Settings.from_toml(settings.to_toml().encode())).table[twin.columns]
-    found = table.astype(str).apply(lambda column: column.str.removesuffix(".0"))
-    assert sorted(found.itertuples(index=False)) == sorted(twin.itertuples(index=False))
+
+    def in_order(table):
+        return table.sort_values(list(twin)).to_numpy().tolist()
+
+    def same(ratings):
+        table = ratings.table[twin.columns].astype(str).apply(lambda column: column.str.removesuffix(".0"))
+        return in_order(table) == in_order(twin)
+
+    assert any(map(same, answers(shared / "data" / "raw" / f"{name}.csv", ANSWERS[name])))

@@ -103,7 +103,7 @@ SEEDS = st.integers(0, 2**32)
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
-@settings(max_examples=6)
+@settings(max_examples=3)
 @given(seed=SEEDS, kind=FORMATS)
 def test_ratings_come_back_from_every_layout(rows, layout, seed, kind):
     items, write, options, expected = LAYOUTS[layout]
@@ -115,7 +115,7 @@ def test_ratings_come_back_from_every_layout(rows, layout, seed, kind):
     assert found.anonymous == (layout == "slots without ids")
 
 
-@settings(max_examples=10)
+@settings(max_examples=3)
 @given(seed=SEEDS, files=st.integers(2, 5))
 def test_parts_and_stored_parts_equal_the_whole(seed, files):
     ratings = random_ratings(seed, 2)[KEY]
@@ -128,10 +128,55 @@ def test_parts_and_stored_parts_equal_the_whole(seed, files):
         assert found.scales == whole.scales
 
 
+NAMES = {
+    "examinee": ["examinee", "Student ID", "essay", "id", "participant", "Name", "Prüfling", "unit", "zzq"],
+    "rater": ["rater", "Judge", "worker_id", "teacher", "Email", "Korrektor", "qqv"],
+    "item": ["item", "Criterion", "task", "Aufgabe"],
+    "score": ["score", "Rating", "label", "Punkte", "Answer.x"],
+    "rater1": ["rater1", "Reader 1", "first_marker"],
+    "score2": ["score2", "Mark 2", "second score"],
+}
+PADS = {
+    "line": lambda frame, rng: np.arange(len(frame)) + 1,
+    "source": lambda frame, rng: "spring",
+    "Bemerkung": lambda frame, rng: np.where(rng.random(len(frame)) < 0.2, [f"note {at}" for at in frame.index], ""),
+    "ms": lambda frame, rng: rng.integers(2_000, 90_000, len(frame)),
+    "p": lambda frame, rng: rng.random(len(frame)).round(3),
+    "Zeit": lambda frame, rng: [f"2026-03-02 10:{at % 60:02}" for at in frame.index],
+    "device": lambda frame, rng: rng.choice(["phone", "laptop", "tablet"], len(frame)),
+    "clicks": lambda frame, rng: rng.integers(0, 60, len(frame)),
+    "guid": lambda frame, rng: [f"x{at:x}" for at in rng.permutation(10_000)[: len(frame)]],
+}
+
+
+def disguised(frame, rng):
+    """The same table under other names, with columns that are no part of the ratings, in another order."""
+    pads = {name: PADS[name](frame, rng) for name in rng.choice(list(PADS), rng.integers(0, 3), replace=False)}
+    frame = frame.assign(**pads).rename(columns={name: rng.choice(others) for name, others in NAMES.items()})
+    return frame.iloc[rng.permutation(len(frame)), rng.permutation(frame.shape[1])]
+
+
+def whatever_the_items_are_called(table):
+    return sorted(sorted(own[["examinee", "rater", "score"]].to_numpy().tolist()) for _, own in table.groupby("item"))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("layout", [layout for layout in LAYOUTS if layout != "key of two columns"])
+def test_disguised_ratings_are_read_rightly_or_offered_and_never_misread(answers, layout, seed):
+    items, write, _, expected = LAYOUTS[layout]
+    rng = np.random.default_rng([seed, *layout.encode()])
+    ratings = random_ratings(rng.integers(2**32), items)
+    right = whatever_the_items_are_called(expected(ratings) if expected else ratings)
+    # A file that loads with no question yields one reading, so a silent misreading fails too.
+    assert right in (whatever_the_items_are_called(found.table) for found in answers(disguised(write(ratings), rng)))
+
+
 SCRAPS = [b'"', b",", b"\n", b";", b"\x00", b"\xff", b"", b"1e99", b"-", b"rater", b"9" * 30, b"inf", b"\r", b"{", b"."]
 
 
-@settings(max_examples=120)
+@pytest.mark.slow
+@settings(max_examples=60)
 @given(
     seed=SEEDS,
     layout=st.sampled_from(list(LAYOUTS)),

@@ -12,7 +12,17 @@ from hrm_engine.ratings.reader.ambiguity import Ambiguity, Choice
 from hrm_engine.ratings.reader.vocabulary import CODE, is_missing, word_order
 from hrm_engine.ratings.reasons import Reason
 from hrm_engine.ratings.record import TOLERANCE, Scale
-from hrm_engine.ratings.scales import MISSING_NUMBERS, banded, even_scale, scale_text, seen_scale, stated_scale
+from hrm_engine.ratings.scales import (
+    MISSING_NUMBERS,
+    banded,
+    even_scale,
+    is_range,
+    parse_scale,
+    range_scale,
+    scale_text,
+    seen_scale,
+    stated_text,
+)
 from hrm_engine.settings import Settings
 from hrm_engine.wording import quoted
 
@@ -67,7 +77,7 @@ def _declared(labels: pd.Index, settings: Settings) -> np.ndarray:
     def among(codes: tuple[str, ...]) -> np.ndarray:
         if not codes:
             return np.zeros(len(labels), bool)
-        stated = pd.Index(codes, dtype="str").str.strip()
+        stated = cells.index(codes).str.strip()
         return labels.str.lower().isin(stated.str.lower()) | np.isin(cells.numbers(labels), cells.numbers(stated))
 
     return np.select(
@@ -78,7 +88,7 @@ def _declared(labels: pd.Index, settings: Settings) -> np.ndarray:
 
 def _scales(by_item: dict[str, pd.DataFrame], settings: Settings) -> dict[str, Scale]:
     given = {name: rows[(rows["reason"] == Reason.USED) & (rows["count"] > 0)] for name, rows in by_item.items()}
-    found = {name: stated_scale(name, settings) or _scale(name, given, settings) for name in sorted(given)}
+    found = {name: _scale(name, given, settings) for name in sorted(given)}
     scales = {name: scale for name, scale in found.items() if scale}
     if len(shared := set(scales.values())) == 1:  # an item that shows one score so far is on the others' scale
         scale = shared.pop()
@@ -93,15 +103,20 @@ def _scales(by_item: dict[str, pd.DataFrame], settings: Settings) -> dict[str, S
 
 def _scale(item: str, given: dict[str, pd.DataFrame], settings: Settings) -> Scale | None:
     rows = given[item]
-    _refuse_words(item, given)
+    stated = stated_text(item, settings)
+    if stated and not is_range(stated):
+        return parse_scale(stated)
+    if not stated:
+        _refuse_words(item, given)
     rows = rows[rows["number"].abs() < 1e9]
     exact = rows[~rows["rounded"]]
     if exact.empty and len(rows):  # only engines scored this item
         exact = rows.assign(number=np.floor(rows["number"] + 0.5))
     tally = exact.groupby(exact["number"].round(6))["count"].sum()
-    if item in settings.multiple_choice and tally.index.isin([0, 1]).all():
+    if item in settings.multiple_choice and not stated and tally.index.isin([0, 1]).all():
         return even_scale(0, 1)
-    return seen_scale(item, tally.index.to_numpy(), tally.to_numpy(), settings)
+    values, counts = tally.index.to_numpy(), tally.to_numpy()
+    return range_scale(stated, values, counts, settings) if stated else seen_scale(item, values, counts, settings)
 
 
 def _words(rows: pd.DataFrame) -> list[str]:
@@ -128,7 +143,7 @@ def _refuse_words(item: str, given: dict[str, pd.DataFrame]) -> None:
     known = word_order(words)
     text = scale_text(Scale(tuple(range(len(known or words))), tuple(known or words)))
     label = "This order, lowest first" if known else "These words, once you have put them in order, lowest first"
-    raise Ambiguity(f"{question} What is their order?", "scales", [Choice(label, {item if numeric else "*": text})])
+    raise Ambiguity(f"{question} What is their order?", [Choice(label, {"scales": {item if numeric else "*": text}})])
 
 
 def _place(rows: pd.DataFrame, scale: Scale | None) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -150,7 +165,7 @@ def _place(rows: pd.DataFrame, scale: Scale | None) -> tuple[np.ndarray, np.ndar
     tests = {
         Reason.USED: placed,
         Reason.MISSING_CODE: is_missing(words) | np.isin(number, MISSING_NUMBERS),
-        Reason.CONDITION_CODE: np.isnan(number) & (np.isnan(number).any() and words.str.fullmatch(CODE)),
+        Reason.CONDITION_CODE: np.isnan(number) & cells.matches(words, CODE),
         Reason.NOT_A_NUMBER: np.isnan(number),
     }
     reason = np.select(list(tests.values()), list(tests), Reason.OFF_SCALE if scale else Reason.NO_SCALE)

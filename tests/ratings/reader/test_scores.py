@@ -91,7 +91,42 @@ def test_half_points_are_kept_and_a_lone_one_is_asked_about(read, long, rows):
     assert left_out(read(long, half_points="drop")) == [(2, "not on the scale", "2.5")]
     assert (2.5, 3) in rows(read(long, half_points="keep"), "score", "level")
     long.loc[:20, "score"] = "2,5"
-    assert scale(read(long)) == scale(read(long, scale=(1, 5))) == "1-5 by 0.5"
+    for stated in ({}, {"scale": (1, 5)}, {"scales": {"*": "1-5"}}, {"scales": {"overall": "1-5"}}):
+        assert scale(read(long, **stated)) == "1-5 by 0.5"
+    assert len(read(long, scales={"*": "1-5 by 1"}).excluded) == 21
+
+
+def test_marks_out_of_100_are_kept_as_given_and_banded_for_the_model(read, long):
+    marks = [9, 99, 100, 0, 999, *(20 + at % 61 for at in range(395))]
+    ratings = read(long.assign(score=marks))
+    found, table = ratings.scales["overall"], ratings.table.sort_values("row")
+    assert (scale_text(found.marks), found.labels[0], found.labels[-1], found.points[0]) == (
+        "0-100",
+        "0-9",
+        "90-100",
+        4.5,
+    )
+    assert (table["score"].tolist()[:4], table["level"].tolist()[:4]) == ([9, 99, 100, 0], [0, 9, 9, 0])
+    assert left_out(ratings) == [(6, "missing code", "999")]
+    assert (ratings.unbanded.table["level"] == ratings.table["score"]).all()
+    assert "10 bands: 0-9, 10-19" in " ".join(receipt(ratings).notes)
+    assert read(long.assign(score=marks), bands=4).scales["overall"].labels == ("0-24", "25-49", "50-74", "75-100")
+
+
+@pytest.mark.parametrize(("cells", "doubt"), [(["6"] * 3, "3 of 400 scores are 6"), (["0"] * 60, "a condition code")])
+def test_an_end_that_may_be_a_slip_or_a_code_is_pointed_out(read, long, cells, doubt):
+    long["score"] = [*cells, *(["1", "2", "2", "3", "3", "3", "3", "4", "4", "4", "5"] * 40)[: 400 - len(cells)]]
+    assert doubt in receipt(read(long)).doubts[0]
+
+
+def test_a_correction_holds_wherever_its_cell_moves_and_is_in_the_receipt(read, long):
+    long.loc[10, "score"] = "3o"
+    fix = {"examinee": "E5", "item": "overall", "rater": "R5", "value": "3o", "score": "3"}
+    ratings = read(long.iloc[4:], corrections=[fix])
+    assert (len(ratings), ratings.table.query("row == 8")["score"].tolist()) == (396, [3])
+    assert "Corrected in row 8: the overall score of E5 by R5, from '3o' to '3'." in receipt(ratings).notes
+    long.loc[10, "score"] = "2"
+    assert read(long, corrections=[fix]).table.query("row == 12")["score"].tolist() == [2]
 
 
 @pytest.mark.parametrize("told", ["setting", "column", "not at all"])
@@ -109,7 +144,7 @@ def test_words_are_ordered_by_the_user_never_by_the_alphabet(read, long, rows):
     long["score"] = ["high", "Low", "medium", "low"] * 100
     with pytest.raises(Ambiguity, match="What is their order") as caught:
         read(long)
-    assert caught.value.choices[0].value["*"].lower() == "low < medium < high"
+    assert caught.value.choices[0].changes["scales"]["*"].lower() == "low < medium < high"
     ratings = read(long, scales={"*": "high < medium < low"})
     assert rows(ratings, "row", "level") >= {(2, 0), (3, 2), (4, 1), (5, 2)}
 
