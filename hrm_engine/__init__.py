@@ -9,6 +9,7 @@ from hrm_engine.psychometrics.checks import Checks, check
 from hrm_engine.psychometrics.comparison import Comparison, compare
 from hrm_engine.psychometrics.facets import Facets, fit_facets
 from hrm_engine.psychometrics.item_tables import item_curves, table1
+from hrm_engine.psychometrics.outlook import second_read_outlook
 from hrm_engine.psychometrics.planning import plan_reads
 from hrm_engine.psychometrics.theta_errors import theta_errors
 from hrm_engine.quality.reliability import reliability
@@ -41,6 +42,7 @@ __all__ = [
     "rater_agreement",
     "read_ratings",
     "reliability",
+    "second_read_outlook",
     "table1",
     "theta_errors",
 ]

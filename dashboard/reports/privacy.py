@@ -89,9 +89,9 @@ def hide_names(ratings: Ratings) -> Ratings:
 
 def _hide_in_settings(settings: Settings, raters: pd.Series) -> Settings:
     """Lists of raters take aliases; columns, sheets and spellings are dropped, as they may be named after raters."""
-    lists = {name: getattr(settings, name) for name in ("engines", "leave_out", "reference_raters")}
+    lists = {name: getattr(settings, name) for name in ("engines", "people", "leave_out", "reference_raters")}
     hidden = {name: tuple(natural_order(raters.reindex(list(named)).dropna())) for name, named in lists.items()}
-    return settings.replace(**hidden, columns={}, merge={}, sheets=(), key={})
+    return settings.replace(**hidden, columns={}, merge={}, sheets=(), key={}, corrections=())
 
 
 def in_alias_order(table: pd.DataFrame) -> pd.DataFrame:
