@@ -1,6 +1,6 @@
 """Fair scores, rereads, cut scores, reliability and subgroup bias. Run: python benchmarks/scores.py [PART ...]
 
-The parts on real ratings read ../shared, and are skipped without it. Seeds below 100 in simulations are for development.
+The parts on real ratings read ../shared, and are skipped without it. Seeds below 100 are for development.
 """
 
 import argparse
@@ -99,11 +99,11 @@ def biased(table: pd.DataFrame) -> set[str]:
 def planted_bias(seed: int, each: int, others: int, traits: int) -> dict[str, float]:
     """20 raters who each share about `each` examinees of the weaker group B. Four mark it down by 0.4 points."""
     design = realistic(10 * (each + others), 20, traits, workload_spread=0, subgroup_share=each / (each + others))
-    table = simulate(replace(design, subgroup_gap=-0.7), seed).ratings
+    table = simulate(replace(design, subgroup_gap=-0.8), seed).ratings
     planted, gap = set(table["rater"].unique()[:4]), table.groupby("group")["score"].mean().diff()["B"]
     theirs = table["rater"].isin(planted) & (table["group"] == "B")
     chance = 0.4 / (table["score"][theirs] > 1).mean()  # nobody can go below the scale
-    lowered = theirs & (table["score"] > 1) & (np.random.default_rng(seed).random(len(table)) < chance)
+    lowered = theirs & (table["score"] > 1) & (np.random.default_rng([seed, 1]).random(len(table)) < chance)
     found = biased(table.assign(score=table["score"] - lowered))
     return {"true gap": gap, "named, %": 25 * len(found & planted), "sound named, %": 100 / 16 * len(found - planted)}
 

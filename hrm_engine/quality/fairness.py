@@ -47,26 +47,30 @@ def subgroup_gaps(ratings: Ratings) -> pd.DataFrame:
     examinees, of whom they share `n` and `n_rest`. Both must reach the setting `smallest_group`. `probability` is that
     of a real gap of some size, allowing for the number of comparisons; it is empty for a fixed pair of raters.
     """
-    tables = [pd.DataFrame(columns=list(COLUMNS))]
-    if len(ratings.labels("group")) > 1 and not ratings.anonymous:
-        quality, least, items = quality_of(ratings), ratings.settings.smallest_group, ratings.labels("item")
-        design = quality.design
-        group = _subgroups(ratings)[design.examinee]
-        at = np.flatnonzero(((design.readers > 1) & design.live & (group >= 0))[design.response])
-        response, cell, unit = design.response[at], design.cell[at], design.unit[design.read_item[at]]
-        score, readers = design.score[at] - quality.variances.leans[cell], design.readers[response]
-        others = (np.bincount(response, score)[response] - score) / (readers - 1)
-        reads = _Reads(response, readers, group[response], score - others, others, unit)
-        found = [_gaps(reads, _Rows(reads, design.cell_rater[cell], design.sitting[at]), least, 1)]
-        tables.append(found[0].assign(rater=ratings.labels("rater")[found[0]["owner"]], item=ALL_ITEMS))
-        if (each := len(design.cell_item) / (design.cell_rater.max(initial=0) + 1)) > 1:
-            one = _gaps(reads, _Rows(reads, cell, np.arange(len(at))), least, each)
-            rater, item = design.cell_rater[one["owner"]], design.cell_item[one["owner"]]
-            tables.append(one.assign(rater=ratings.labels("rater")[rater], item=items[item]))
-        for table in tables[1:]:
-            table["subgroup"] = ratings.labels("group")[table["subgroup"]]
-            table["biased"] = table["probability"] >= ratings.settings.required_probability
-    return pd.concat(tables[1:] or tables, ignore_index=True)[list(COLUMNS)].astype(COLUMNS)
+    if len(ratings.labels("group")) < 2 or ratings.anonymous:
+        return pd.DataFrame(columns=list(COLUMNS)).astype(COLUMNS)
+    quality, settings, raters = quality_of(ratings), ratings.settings, ratings.labels("rater")
+    design = quality.design
+    group = _subgroups(ratings)[design.examinee]
+    at = np.flatnonzero(((design.readers > 1) & design.live & (group >= 0))[design.response])
+    response, cell, unit = design.response[at], design.cell[at], design.unit[design.read_item[at]]
+    score, readers = design.score[at] - quality.variances.leans[cell], design.readers[response]
+    others = (np.bincount(response, score)[response] - score) / (readers - 1)
+    reads = _Reads(response, readers, group[response], score - others, others, unit)
+
+    rows, fresh = _Rows(reads, design.cell_rater[cell], design.sitting[at]), np.ones(len(raters), bool)
+    table = _gaps(reads, rows, settings.smallest_group, 1, fresh)
+    tables = [table.assign(rater=raters[table["owner"]], item=ALL_ITEMS)]
+    if (items_each := len(design.cell_item) / max(len(np.unique(design.cell_rater)), 1)) > 1:
+        # Those who are biased throughout say nothing of how common a bias on one item is.
+        fresh[table.loc[table["probability"] >= settings.required_probability, "owner"]] = False
+        rows = _Rows(reads, cell, np.arange(len(at)))
+        table = _gaps(reads, rows, settings.smallest_group, items_each, fresh[design.cell_rater])
+        rater, item = design.cell_rater[table["owner"]], design.cell_item[table["owner"]]
+        tables.append(table.assign(rater=raters[rater], item=ratings.labels("item")[item]))
+    table = pd.concat(tables, ignore_index=True)
+    table["subgroup"] = ratings.labels("group")[table["subgroup"]]
+    return table.assign(biased=table["probability"] >= settings.required_probability)[list(COLUMNS)].astype(COLUMNS)
 
 
 def _subgroups(ratings: Ratings) -> np.ndarray:
@@ -117,8 +121,11 @@ class _Rows:
         return shares.tocsr() - sparse.diags_array(shares.diagonal())
 
 
-def _gaps(reads: _Reads, rows: _Rows, least: int, looks: float) -> pd.DataFrame:
-    """The rows with enough examinees on both sides. `looks` is the number of owners to a rater."""
+def _gaps(reads: _Reads, rows: _Rows, least: int, looks: float, fresh: np.ndarray) -> pd.DataFrame:
+    """The rows with enough examinees on both sides.
+
+    `looks` is the number of owners to a rater. The prior for the `fresh` owners is learned from them alone.
+    """
     judged = np.flatnonzero((rows.n >= least) & (rows.rest >= least))
     columns = {"owner": rows.owner, "subgroup": rows.group, "n": rows.n, "n_rest": rows.rest}
     table = pd.DataFrame(columns).iloc[judged]
@@ -127,11 +134,12 @@ def _gaps(reads: _Reads, rows: _Rows, least: int, looks: float) -> pd.DataFrame:
     (gap, excused, error), partners = _evidence(reads, rows, judged), rows.partners(reads)
     looks *= max(np.bincount(table["owner"]).max() - 1, 1)  # with two subgroups, both rows are one comparison
     bias, group, weights = np.zeros(len(rows.n)), rows.group[judged], None
+    peers = 2 * group + fresh[rows.owner[judged]]
     for _ in range(ROUNDS):
         # A colleague's bias shows in this rater's gaps too, with the sign reversed.
         estimate = gap + rows.apart(partners @ (bias * rows.rest / (rows.n + rows.rest)))[judged]
         estimate -= excused.clip(np.minimum(estimate, 0), np.maximum(estimate, 0))
-        likely, probability, weights = _posterior(estimate, error, group, looks, weights)
+        likely, probability, weights = _posterior(estimate, error, peers, looks, weights)
         usual = pd.Series(likely).groupby(group).transform("median").to_numpy()
         bias[judged] = (bias[judged] + likely - usual) / 2
     paired = partners.multiply(partners.T).max(axis=1).toarray()[judged] > FIXED_PAIR
@@ -165,7 +173,7 @@ def _evidence(reads: _Reads, rows: _Rows, judged: np.ndarray) -> tuple[np.ndarra
 
 
 def _posterior(
-    estimate: np.ndarray, error: np.ndarray, group: np.ndarray, looks: float, weights: np.ndarray | None
+    estimate: np.ndarray, error: np.ndarray, peers: np.ndarray, looks: float, weights: np.ndarray | None
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each bias's mean, the chance that it is large in the direction seen, and each row's updated prior weights."""
     start = np.r_[1 - SUSPECTED / looks, np.full(len(MEANS) - 1, SUSPECTED / looks / (len(MEANS) - 1))]
@@ -173,7 +181,7 @@ def _posterior(
     share = softmax(np.log(start if weights is None else weights) - (miss**2 / total + np.log(total)) / 2, axis=1)
     mean, sd = MEANS + miss * SPREADS**2 / total, SPREADS * error[:, None] / np.sqrt(total)
     large = ndtr((np.sign(estimate)[:, None] * mean - LARGE) / sd)
-    counts = IMAGINED * start + np.transpose([np.bincount(group, column)[group] for column in share.T])
+    counts = IMAGINED * start + np.transpose([np.bincount(peers, column)[peers] for column in share.T])
     return np.vecdot(share, mean), np.vecdot(share, large), counts / counts.sum(axis=1, keepdims=True)
 
 
