@@ -10,7 +10,7 @@ _NAMED = 60  # raters whose names fit under a chart
 _SOURCES = {
     "var_response": ("The work", theme.SOUND),
     "var_rater": ("Raters' leans", theme.CONTRAST),
-    "var_residual": ("Other disagreement", theme.faded(theme.MUTED, 0.5)),
+    "var_residual": ("The rest", theme.MUTED),
 }
 _WAYS = {
     "listed": ("This list", {"color": theme.SOUND, "width": 3}),

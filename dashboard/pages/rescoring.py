@@ -54,6 +54,7 @@ def rereads(responses: Responses) -> None:
         "chance": widgets.probability("Chance it is off") | {"help": scores.WRONG},
     }
     rows = session.cached(found.top, min(budget, SHOWN))
+    rows = rows.assign(chance=rows["chance"].clip(upper=0.99))  # which would be rounded to a certainty
     columns |= {"rater": "Furthest reader"} if rows["rater"].notna().any() else {}
     widgets.table(rows, columns, key="rescoring", alt="Responses to reread", ranked=True, downloadable=False)
     notes = [scores.WRONG, scores.left_off(found), briefing.in_numbers(ratings.scales.values())]

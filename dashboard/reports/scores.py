@@ -61,18 +61,18 @@ def left_off(found: Rereads) -> str:
 def the_total(totals: Totals) -> str:
     """Which items the total adds up, and its range."""
     low, high = totals.span
-    if totals.length < len(totals.items):
-        made = f"adds each examinee's {counted(totals.length, 'score')} on any of {quoted(totals.items, 4)}"
-    else:
-        made = f"{'adds' if totals.length > 1 else 'is the score on'} {quoted(totals.items, 12)}"
-    return f"The total {made}, and runs from {low:g} to {high:g}."
+    some = f"each examinee's {counted(totals.length, 'score')} among " * (totals.length < len(totals.items))
+    return f"The total of {some}{quoted(totals.items, 4 if some else 16)} runs from {low:g} to {high:g}."
 
 
 def decided(totals: Totals) -> str:
+    responses = totals.responses
+    if responses.ratings.anonymous or not responses.quality.variances.known[totals.chosen].any():
+        return f"{the_total(totals)} It cannot be adjusted: that needs raters with ids, and some second reads."
     changed, up = len(totals.decisions), int((totals.decisions["change"] == "up").sum())
-    who = f"{changed:,} of" if changed else "none of the"
+    who, cuts = f"{changed:,} of" if changed else "none of the", " or ".join(f"{cut:g}" for cut in totals.cuts())
     text = (
-        f"{the_total(totals)} With their readers' leans taken out, the decision would differ for {who} "
+        f"{the_total(totals)} With their readers' leans taken out, the decision at {cuts} would differ for {who} "
         f"{counted(int(totals.whole.sum()), 'examinee')}"
     )
     text += f": {up:,} up and {changed - up:,} down." if changed else "."

@@ -21,7 +21,7 @@ LARGE = 0.1  # SDs of the scores: the least bias that counts
 # It starts from so many imagined raters, of whom this share have a bias somewhere.
 IMAGINED, SUSPECTED = 2, 0.2
 MEANS = np.array([0, -0.3, 0.3, -0.5, 0.5, 0])
-SPREADS = np.array([0.02, 0.1, 0.1, 0.1, 0.1, 0.8])
+SPREADS = np.array([0.035, 0.1, 0.1, 0.1, 0.1, 0.8])
 ROUNDS = 30
 FIXED_PAIR = 0.5  # the product of two raters' shares of each other's comparisons, past which neither can be singled out
 COLUMNS: dict[str, type] = {"rater": str, "item": str, "subgroup": str, "n": int, "n_rest": int}

@@ -53,3 +53,12 @@ def test_shuffled_groups_on_real_scores_name_nobody(real, read):
     groups = table.groupby("examinee")["group"].first()
     shuffles = [pd.Series(np.random.default_rng(seed).permutation(groups), groups.index) for seed in range(5)]
     assert sum(len(named(read(table.assign(group=table["examinee"].map(one))))) for one in shuffles) <= 2
+
+
+@pytest.mark.slow
+def test_a_rater_who_is_low_for_one_group_and_high_for_the_other_is_not_called_imprecise(marked, review_of):
+    table = marked(examinees=2000, leans=0).drop(columns=["truth", "lean"])
+    moved = (table["rater"] == "0") & (np.random.default_rng(0).random(len(table)) < 0.35)
+    review = review_of(table.assign(score=(table["score"] + moved * np.where(table["group"] == "B", -1, 1)).clip(3, 7)))
+    assert list(review.people.iloc[0][["rater", "priority", "effect"]]) == ["0", "act", "subgroup_bias"]
+    assert "low_precision" not in set(review.flags["effect"])

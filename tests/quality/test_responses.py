@@ -141,3 +141,30 @@ def test_any_small_design_gives_numbers_or_blanks(read, scores):
     assert (rows["fair_score"].between(1, 3) & (rows["fair_se"] > 0)).equals(checked)
     assert np.isfinite(rows["adjusted_score"]).all() and len(Rereads.of(Responses(ratings)).top()) == checked.sum()
     assert reliability(ratings)["one_read"].dropna().between(0, 1).all() and subgroup_gaps(ratings).empty
+
+
+def test_a_review_offers_the_tables_with_their_public_columns(paper):
+    names = ["reported", "adjusted_score", "fair_score", "fair_se", "p1", "p5"]
+    assert paper.responses[names].notna().all(axis=None) and len(paper.responses) == len(paper.rereads) == 4700
+    assert paper.responses["fair_score"].corr(paper.responses.filter(regex=r"^p\d") @ np.arange(5)) > 0.9
+    totals = paper.responses.groupby("examinee")["adjusted_score"].sum()
+    np.testing.assert_allclose(paper.examinees["adjusted_total"], totals[paper.examinees["examinee"]])
+    assert {"theta", "se", "total_se"} < set(paper.examinees) and paper.decisions.empty
+
+
+def test_a_multiple_choice_answer_counts_in_the_total_as_it_is(marked, read):
+    table = marked()
+    answers = table.drop_duplicates("examinee").assign(item="mc", score=lambda rows: rows.index % 2)
+    ratings = read(pd.concat([table, answers]), multiple_choice=["mc"])
+    both, essay = totals_of(ratings), totals_of(ratings, total_items=["t0"])
+    np.testing.assert_allclose(both.adjusted - essay.adjusted, np.arange(400) % 2, atol=1e-8)
+    np.testing.assert_allclose(both.se, essay.se)
+    assert list(reliability(ratings)["item"]) == ["t0", "total"] and not Rereads.of(both.responses).unchecked
+
+
+def test_without_rater_ids_there_is_reliability_but_no_lean(marked, read):
+    table = marked(examinees=1000)
+    slots = table.assign(slot="score" + (table.groupby("examinee").cumcount() + 1).astype(str))
+    ratings = read(slots.pivot(index="examinee", columns="slot", values="score").reset_index())
+    assert ratings.anonymous and not Responses(ratings).lean.any()
+    assert reliability(ratings)["one_read"][0] == pytest.approx(reliability(read(table))["one_read"][0], abs=0.02)

@@ -22,7 +22,7 @@ def test_the_budget_is_a_setting_and_only_cuts_that_suit_the_total_are_kept(open
     app.number_input[0].set_value(50).run()
     assert len(app.dataframe[0].value) == space.settings.reread_budget == 50
     app.session_state["rescoring_tab"] = "Decisions at a cut score"
-    assert "The total adds 'essay1', 'essay2'" in words(apply(app.run(), "5; 7,5"))
+    assert "The total of 'essay1', 'essay2' runs from 2 to 10" in words(apply(app.run(), "5; 7,5"))
     for typed, reason in (("seven", "as numbers"), ("70", "runs from 2 to 10"), ("nan", "separates nobody")):
         assert reason in words(apply(app, typed))
         assert space.settings.cut_scores == (5, 7.5)
