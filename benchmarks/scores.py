@@ -109,7 +109,7 @@ def planted_bias(seed: int, each: int, others: int, traits: int) -> dict[str, fl
 
 
 def fairness() -> None:
-    shapes = [(100, 100, 1), (100, 300, 1), (200, 200, 1), (100, 100, 4), (100, 300, 4)]
+    shapes = [(100, 100, 1), (100, 300, 1), (200, 200, 1), (300, 300, 1), (100, 100, 4), (100, 300, 4)]
     rows = {shape: pd.DataFrame([planted_bias(seed, *shape) for seed in range(100, 140)]).mean() for shape in shapes}
     show("Planted bias", pd.DataFrame(rows).T.rename_axis(["in the group", "others", "traits"]), 2)
 

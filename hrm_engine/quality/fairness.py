@@ -21,7 +21,7 @@ LARGE = 0.1  # SDs of the scores: the least bias that counts
 # It starts from so many imagined raters, of whom this share have a bias somewhere.
 IMAGINED, SUSPECTED = 2, 0.2
 MEANS = np.array([0, -0.3, 0.3, -0.5, 0.5, 0])
-SPREADS = np.array([0.035, 0.1, 0.1, 0.1, 0.1, 0.8])
+SPREADS = np.array([0.03, 0.1, 0.1, 0.1, 0.1, 0.8])
 ROUNDS = 30
 FIXED_PAIR = 0.5  # the product of two raters' shares of each other's comparisons, past which neither can be singled out
 COLUMNS: dict[str, type] = {"rater": str, "item": str, "subgroup": str, "n": int, "n_rest": int}
@@ -151,6 +151,9 @@ def _evidence(reads: _Reads, rows: _Rows, judged: np.ndarray) -> tuple[np.ndarra
     """For the judged rows: the subgroup's gap less the rest's, how much of that is no bias, and its standard error."""
     gap, others = rows.spread(reads.gap), rows.spread(reads.others)
     scatter, seen, share = rows.mean(gap**2), rows.mean(others**2), 1 / (reads.readers - 1)
+    # One row's own scatter is a rough guide: take its owner's, times what is usual for the subgroup.
+    usual = (np.bincount(rows.group, rows.n * scatter)[rows.group] + 1e-9) / np.bincount(rows.group, rows.n)[rows.group]
+    scatter = usual * rows.pooled(scatter / usual)
     noise = rows.mean(share) * (rows.weight @ gap**2) / (rows.weight @ (1 + share))  # the colleagues' own errors
     apart, quality = (rows.apart(rows.mean(values))[judged] for values in (reads.gap, reads.others))
 
