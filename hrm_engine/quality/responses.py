@@ -158,21 +158,3 @@ class Responses:
         key = more["item"].to_numpy(np.intp) * people + more["examinee"].to_numpy(np.intp)
         at = np.searchsorted(self.item * people + self.examinee, key)
         return table.join(more.drop(columns=["examinee", "item"]).set_axis(at))
-
-    def reads(self, rater: int | None = None) -> pd.DataFrame:
-        """A row per independent read, of all raters or of one, with codes for `item`, `rater` and `examinee`.
-
-        Then: score, others (the mean of the other people's reads), fair_score, chance (`chance_off`), backread.
-        """
-        raters, human = self.ratings.codes("rater"), np.zeros(len(self.ratings), bool)
-        human[self.quality.design.rows] = True
-        rows = np.flatnonzero(self.ratings.independent & self._live & (True if rater is None else raters == rater))
-        response, score, own = self.of_rating[rows], self.ratings.table["score"].to_numpy()[rows], human[rows]
-        readers = self.readers[response]
-        columns = {"item": self.item[response], "rater": raters[rows], "examinee": self.examinee[response]}
-        columns |= {
-            "score": score,
-            "others": ratio(readers * self.read_mean[response] - own * score, readers - own, np.nan),
-        }
-        columns |= {"fair_score": self.fair[response], "chance": self.chance_off(score, response)}
-        return pd.DataFrame(columns | {"backread": self.backread[response]})

@@ -81,9 +81,11 @@ def item_variances(design: Design) -> Variances:
         equations = partial(product, weight, noise, prior)
         target, error = (cell_sum - (weight * sums) @ incidence) / noise, (information + prior) ** -0.5
         leans = solve(equations, target, leans, error, partial(np.multiply, error**2))
-        others = information * (1 - 1 / load.clip(1))
+
+        others = information * (1 - 1 / load.clip(1))  # from a rater's reads but the one in hand
         doubt = ratio(total(cell_item, load / (others + prior)), reads) * (1 - 1 / raters.clip(1))
         sure = information / (information + prior)
+        # The item's mean costs the raters a degree of freedom if they have many reads, and else their share of it.
         shared = ratio(total(cell_item, sure * others / (others + prior)), total(cell_item, sure))
         mean_of_leans = rater * ratio(total(cell_item, load**2), reads**2)
         of_mean = mean_of_leans / (mean_of_leans + response / responses.clip(1) + residual / reads.clip(1))

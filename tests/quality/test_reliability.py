@@ -21,7 +21,7 @@ def test_reliability_is_the_squared_correlation_with_the_truth(marked, read, sec
 
 @pytest.mark.slow
 def test_intervals_cover_the_true_reliability(marked, read):
-    rows = [reliability(read(marked(seed, 150, items=2, second=0.5, leans=0))) for seed in range(30)]
+    rows = [reliability(read(marked(seed, 150, items=2, second=0.5, leans=0))) for seed in range(40)]
     truth = np.array([0.82, 0.82, 3.1]) / [0.82 + 0.18 + 1 / 12, 0.82 + 0.18 + 1 / 12, 3.1 + 0.54 + 1 / 6]
     covered = np.mean([(row["one_read_low"] < truth) & (truth < row["one_read_high"]) for row in rows], axis=0)
     width = np.mean([row["one_read_high"] - row["one_read_low"] for row in rows], axis=0)
