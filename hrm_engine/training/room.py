@@ -95,7 +95,7 @@ def training_room(ratings: Ratings) -> Room:
     marks, pooled = _in_attempts(pd.concat([given, aside[answered]], ignore_index=True))
     attempts = _in_order(marks)
     # A key that names no attempt, for a paper that nobody has reached, belongs to the set in progress.
-    unscored = ratings.unscored.reindex(columns=[*PAPER, "true_score"], fill_value="?").astype("str").fillna("")
+    unscored = ratings.unscored.astype("str").fillna("")
     waiting = pd.concat([aside[~answered], unscored[unscored["item"].isin(list(ratings.scales))]])
     waiting = waiting[(waiting["attempt"] != "") | ~_among(waiting, marks, ["item", "examinee"])]
     waiting = waiting.replace({"attempt": {"": attempts[-1] if attempts else "1"}})
