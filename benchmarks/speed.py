@@ -1,5 +1,6 @@
-"""Time every stage through Python, the command line and the browser, with peak memory. Prints docs/speed.md's tables.
+"""Time every stage through Python, the command line and the browser, with peak memory.
 
+python benchmarks/speed.py --targets [FILE ...] [--baseline SCRIPT]    the table of docs/speed.md, in a few minutes
 python benchmarks/speed.py [SHAPE or FILE ...] [--baseline SCRIPT] [--only python|cli|browser ...] [--seed N]
 
 Each measurement has a process of its own, and every run draws new ratings. Peak memory needs Linux.
@@ -17,7 +18,7 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import browser
 import pandas as pd
@@ -28,11 +29,30 @@ from dashboard.reports.bundle import Exports
 from hrm_engine.drift.simulate import Window, simulate_window
 from hrm_engine.model.fitting import fit_raters
 from hrm_engine.model.recipe import sdt_raters
-from hrm_engine.simulate import Design, even_item, simulate
+from hrm_engine.simulate import Design, even_item, realistic, simulate
+
+
+class Bank(NamedTuple):
+    """Each examinee answers one prompt. A prompt has 100 responses, read twice by 5 of 40 raters."""
+
+    prompts: int
+
+    def ratings(self, seed: int) -> pd.DataFrame:
+        tables = []
+        for number in range(self.prompts):
+            table = simulate(Design(100, (even_item(f"prompt{number + 1}", 5),), raters=5), seed + number).ratings
+            rater = (table["rater"].str[1:].astype(int) + 3 * number) % 40
+            tables.append(table.assign(examinee=f"{number}-" + table["examinee"], rater="R" + rater.astype(str)))
+        return pd.concat(tables)
+
+
+def long_scale(points: int, examinees: int, raters: int) -> Design:
+    return Design(examinees, tuple(even_item(name, points, d=1.1) for name in ("essay1", "essay2")), raters)
+
 
 PLANTED = partial(Design, planted_share=0.15)
 ITEMS = tuple(even_item(f"item{number + 1}", 5, a=2.5) for number in range(20))
-SHAPES: dict[str, Design | Window] = {
+SHAPES: dict[str, Design | Window | Bank] = {
     "paper": PLANTED(),
     "five-raters": PLANTED(2000, ITEMS[:1], raters=5, reads=5),
     "100k": PLANTED(25_000, raters=100),
@@ -41,21 +61,33 @@ SHAPES: dict[str, Design | Window] = {
     "10%-second-reads": PLANTED(455_000, raters=500, second_reads=0.1),
     "crossed-traits": PLANTED(10_000, ITEMS[:5], raters=20, reads=20, traits=True),
     "daily-drift": Window(days=20, raters=500, ratings=100),
-    "11,000-raters": PLANTED(110_000, ITEMS[:1], raters=11_000, workload_spread=0),
+    "7-traits": realistic(7000, 30, traits=7),
+    "16-traits-0-7": realistic(3125, 50, traits=16, scores=8),
+    **{f"{prompts}-prompts": Bank(prompts) for prompts in (30, 100, 1000)},
+    "31-points": long_scale(31, 2350, 34),
+    "21-points": long_scale(21, 300, 5),
+    "20,000-raters": PLANTED(200_000, ITEMS[:1], raters=20_000, workload_spread=0),
     "10-million": PLANTED(2_500_000, raters=500),
 }
-COMPARED = ("paper", "million")  # with the baseline; files named on the command line always are
-COMMAND_LINE = ("paper", "million", "11,000-raters")
+COMPARED = ("paper", "million")  # with the baseline; files named on the command line are too, without --targets
+COMMAND_LINE = ("paper", "million", "20,000-raters")
+TARGETS = (
+    *("paper", "100k", "7-traits", "16-traits-0-7", "30-prompts", "100-prompts", "1000-prompts"),
+    *("31-points", "21-points", "million", "20,000-raters"),
+)
 LARGEST_CHECKED = 2_000_000  # ratings up to which the fit is repeated with tight tolerances, and reports are written
 
 
 def write(shape: str, seed: int, path: Path) -> None:
     design = SHAPES[shape]
-    ratings = simulate_window(design, seed) if isinstance(design, Window) else simulate(design, seed).ratings
+    if isinstance(design, Bank):
+        ratings = design.ratings(seed)
+    else:
+        ratings = simulate_window(design, seed) if isinstance(design, Window) else simulate(design, seed).ratings
     ratings.to_csv(path, index=False)
 
 
-def through_python(path: Path) -> dict[str, float]:
+def through_python(path: Path, brief: bool, compare: bool) -> dict[str, float]:
     row: dict[str, float] = {}
 
     def timed(name: str, action: Callable[[], Any]) -> Any:
@@ -69,6 +101,11 @@ def through_python(path: Path) -> dict[str, float]:
     review = timed("monitor", lambda: hrm_engine.monitor(fit))
     row["peak MB"] = browser.megabytes(os.getpid(), "VmHWM")
     assert fit.converged
+    row = {"ratings": len(ratings), "pairs": len(review.raters)} | row
+    if compare:
+        timed("compare", lambda: hrm_engine.compare(fit))
+    if brief:
+        return row
     timed("Patz", lambda: fit.patz)
     timed("agreement", lambda: hrm_engine.rater_agreement(ratings))
     timed("read_csv", lambda: pd.read_csv(path, dtype=str))
@@ -79,7 +116,7 @@ def through_python(path: Path) -> dict[str, float]:
             abs((item.humans.estimate - tight[code].humans.estimate) / item.humans.covariance.standard_errors()).max()
             for code, item in fit.estimates.items.items()
         )
-    return {"ratings": len(ratings), "pairs": len(review.raters)} | row
+    return row
 
 
 def through_command_line(path: Path, out: Path) -> dict[str, float]:
@@ -107,31 +144,35 @@ def apart(function: Callable[..., Any], *arguments: Any) -> Any:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "shapes", nargs="*", default=list(SHAPES), help=f"ratings files, or any of {list(SHAPES)}".replace("%", "%%")
-    )
+    parser.add_argument("shapes", nargs="*", help=f"ratings files, or any of {list(SHAPES)}".replace("%", "%%"))
+    parser.add_argument("--targets", action="store_true", help="the shapes that have a target, then any files")
     parser.add_argument("--only", nargs="+", default=["python", "cli", "browser"])
     parser.add_argument("--baseline", type=Path, help="another program's fit, to time in the same run")
     parser.add_argument("--seed", type=int, default=secrets.randbelow(10**6), help="default: a new one")
     options = parser.parse_args()
     print(f"Seed {options.seed}, {os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}")
     python, command_line = {}, {}
-    for shape in options.shapes:
+    for shape in [*TARGETS, *options.shapes] if options.targets else options.shapes or SHAPES:
         with tempfile.TemporaryDirectory() as folder:
             path, name = Path(shape), Path(shape).name
             if shape in SHAPES:
                 apart(write, shape, options.seed, path := Path(folder) / "ratings.csv")
             if "python" in options.only:
-                row = python[name] = apart(through_python, path)
-                if options.baseline and (shape in COMPARED or shape not in SHAPES):
-                    row["baseline"] = baseline_seconds(options.baseline, path)
-                    row["(fit + monitor) / baseline"] = (row["fit"] + row["monitor"]) / row["baseline"]
-            if "cli" in options.only and (shape in COMMAND_LINE or shape not in SHAPES):
-                command_line[name] = through_command_line(path, Path(folder) / "out")
+                row = python[name] = apart(through_python, path, options.targets, shape == "21-points")
+                both = row["fit"] + row["monitor"]
+                if "100k" in python:
+                    row["against 100k"] = both / (python["100k"]["fit"] + python["100k"]["monitor"])
+                if options.baseline and (shape in COMPARED or not (shape in SHAPES or options.targets)):
+                    row["against baseline"] = both / baseline_seconds(options.baseline, path)
+            in_turn = shape == "million" if options.targets else shape in COMMAND_LINE or shape not in SHAPES
+            if "cli" in options.only and in_turn:
+                row = command_line[name] = through_command_line(path, Path(folder) / "out")
+                if name in python:
+                    row |= {f"{command} / (fit + monitor)": row[command] / both for command in ("fit", "report")}
     for title, rows in (("Python, in seconds", python), ("Command line, in seconds", command_line)):
         if rows:
             show(title, pd.DataFrame.from_dict(rows, orient="index").rename_axis("shape"), digits=2)
-    if "browser" in options.only:
+    if "browser" in options.only and not options.targets:
         print()
         browser.main(["--seed", str(options.seed)])
 

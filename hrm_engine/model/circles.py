@@ -37,7 +37,7 @@ class Circles(NamedTuple):
         counts = reads.frequencies.sum(axis=1)
         for number in np.flatnonzero(np.bincount(group) > 3)[:MOST_CIRCLES]:
             own = np.flatnonzero(group == number)
-            circle = _clusters(together[own][:, own], MOST_CIRCLES - len(columns))
+            circle = _clusters(together, own, MOST_CIRCLES - len(columns))
             if len(labels := np.unique(circle)) > 1:
                 columns += [np.bincount(own, circle == label, len(group)) for label in labels]
                 means = np.array([totals @ one / (counts @ one) for one in columns[-len(labels) :]])
@@ -52,27 +52,33 @@ class Circles(NamedTuple):
 
 
 def _read_together(reads: Reads) -> sparse.csr_array:
-    """Units × units: each rating's weight of 1, shared out among the response's other readers."""
+    """Units × units: who read with whom, scaled so that an eigenvalue is the share of second reads inside a cluster.
+
+    Each rating has a weight of 1, shared out among the response's other readers.
+    """
     shape = len(reads.person), len(reads.known)
     others = np.bincount(reads.response, minlength=shape[0])[reads.response] - 1
-    shared = np.flatnonzero(others)
-    readers = sparse.csr_array((others[shared] ** -0.5, (reads.response[shared], reads.unit[shared])), shape)
+    unit, response, others = reads.unit[others > 0], reads.response[others > 0], others[others > 0]
+    weight = (others * (np.bincount(unit)[unit] + STRAY_READS)) ** -0.5
+    readers = sparse.csr_array((weight, unit, np.searchsorted(response, np.arange(shape[0] + 1))), shape)
     together = (readers.T @ readers).tocsr()
-    return together - sparse.diags_array(together.diagonal())
+    together.data[together.indices == np.arange(shape[1]).repeat(np.diff(together.indptr))] = 0
+    return together
 
 
-def _clusters(together: sparse.csr_array, most: int) -> np.ndarray:
-    """Spectral clustering. An eigenvalue is the share of second reads that stay inside a cluster."""
-    scale = sparse.diags_array((together.sum(axis=1) + STRAY_READS) ** -0.5)
-    graph, size = scale @ together @ scale, together.shape[0]
-    if size <= 200:
+def _clusters(together: sparse.csr_array, own: np.ndarray, most: int) -> np.ndarray:
+    """A label for each of these units, by spectral clustering."""
+    graph = together if len(own) == together.shape[0] else together[own][:, own]
+    if len(own) <= 200:
         values, vectors = np.linalg.eigh(graph.toarray())
     else:
-        largest = partial(eigsh, graph, which="LA", v0=np.cos(np.arange(size)), tol=1e-2)
+        largest = partial(eigsh, graph, which="LA", v0=np.cos(np.arange(len(own))), tol=1e-2)
         values, vectors = largest(k=2)
         if values[0] > INWARD:
             values, vectors = largest(k=MOST_CIRCLES)
-    count = max(min(int(np.count_nonzero(values > INWARD)), most), 1)
+    count = min(int(np.count_nonzero(values > INWARD)), most)
+    if count < 2:
+        return np.zeros(len(own), int)
     slow = vectors[:, -count:]
     # One unit stands for each cluster, and the vectors are rotated onto those.
     left, _, right = np.linalg.svd(slow[qr(slow.T, mode="r", pivoting=True)[1][:count]].T)

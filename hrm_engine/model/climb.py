@@ -53,10 +53,13 @@ class Climb:
         """The largest element of the gradient, in units of standard errors."""
         return np.abs(shape.whiten(self.point.gradient)).max(initial=0)
 
-    def steps(self, shape: Curvature, most: int, goal: float) -> int:
-        """Climb until the steepness is down to `goal`. Returns the number of steps, or `most` if it got stuck."""
+    def steps(self, shape: Curvature, most: int, goal: float, wanted: Callable[[], object] = lambda: True) -> int:
+        """Climb, while that is `wanted`, until the steepness is down to `goal`.
+
+        Returns the number of steps, or `most` if it got stuck.
+        """
         for taken in range(most):
-            if self.steepness(shape) <= goal:
+            if self.steepness(shape) <= goal or not wanted():
                 return taken
             if not self._step(self._direction(shape)):
                 if not self.memory:
@@ -78,7 +81,10 @@ class Climb:
     def _step(self, direction: np.ndarray) -> bool:
         """Shorten the step until it gains, or lengthen it while the slope holds. Returns whether it gained."""
         origin, shortened = self.point, False
-        length = 1 / max(np.abs(direction).max(), 1)  # no criterion jumps a whole class
+        # No criterion jumps a whole class, and no large item parameter more than doubles.
+        reach = np.ones_like(direction)
+        reach[self.model.shared] = np.maximum(np.abs(origin.vector[self.model.shared]), 1)
+        length = 1 / max(np.abs(direction / reach).max(), 1)
         rounding = np.finfo(self.model.precision).eps * abs(origin.log_posterior)
         for _ in range(12):
             trial = self._evaluate(advance(self.model, origin.vector, length * direction))

@@ -20,9 +20,14 @@ LEAST_CURVATURE = 0.2  # the share of its precision that a far outlier's prior k
 CASELOAD_SD = (0.02, 0.6)  # in θ: work dealt at random, and about what the weaker half gives ("weak caseloads")
 GUESS_SLAB_SHARE = 0.1  # the share of raters with a caseload of their own, before any data: as in those scenarios
 HIGHER_ORDERS = 10  # the tilt falls short by this many parts in n ratings; without it, 2 points less cover at 15%
+# The tilt moves a rater by at most this many standard errors, and this share of a new one is taken up in a round.
+# Without them one pool in 24 with "15% second reads" runs off to three times its true d.
+SKEW_REACH = 0.7
+DAMPING = 0.8
+TILT_HOLDS = 0.1  # the rise of log d in a round; unchecked, a pool with one rating a rater can jump to a d of 50
 ENGINE_WIDENING = 16  # an engine is no part of the pool: four times a human's SD leaves it nearly free
 
-# ---- Circles. The scales are multiples of the gap between the circles' mean scores, and rest on coverage.py's teams.
+# ---- Circles. The scales are multiples of the gap in the circles' mean scores, and rest on benchmarks/intervals.py.
 
 INWARD = 0.75  # the share of second reads inside a circle; dealing at random gives under 0.6
 STRAY_READS = 3  # added to each rater's second reads, so that two who share a handful of essays are no circle
@@ -70,9 +75,9 @@ GROUP_DIRECTIONS = 4  # connected groups that move on their own; the smaller one
 # ---- Further starts. On the public sets, each move is the only one to find some best optimum.
 
 MOVES = ((0.5, 1.0), (-0.5, 1.0), (0.0, 1.5))  # of all criteria: a shift in classes, and a stretch about their middle
-FEW_CHECKED = 1500  # ratings that another read or a true score checks
+FEW_CHECKED = 1500  # ratings that another read or a true score checks; at 0, t's error at 15% is a third larger
 FAR_OFF = 0.18  # `share_apart` of class sizes and scores; raters' noise alone gives up to 0.16 in the paper's design
 EMPTY = 0.02  # a class below this size is emptied, if its part of the scale has `EMPTY_RATIO` times as many scores
 EMPTY_RATIO = 4
-DISTINCT = 0.03  # `share_apart` from which two optima count as different
+DISTINCT = 0.08  # `share_apart` from which two optima count as different; those that won lay 0.28 or more apart
 WITHIN_REACH = 10.0  # log posterior that a rival may lack beyond its last gain; eventual winners lacked up to 2

@@ -101,7 +101,8 @@ class Fit(Summarised):
         """The same ratings under the Patz rater layer, fitted on first use."""
         if "patz" not in self.on_demand:
             settings = self.settings.replace(prior="paper", classes=None)
-            self.on_demand["patz"] = fit_raters(self.ratings, settings, patz_raters, progress)
+            near = None if self.settings.classes else self.estimates
+            self.on_demand["patz"] = fit_raters(self.ratings, settings, patz_raters, progress, near=near)
         return self.on_demand["patz"]
 
     @cached_property

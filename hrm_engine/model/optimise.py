@@ -12,8 +12,6 @@ from hrm_engine.model.pooled_prior import PooledPrior, UnitEvidence
 from hrm_engine.model.posterior import Model, Part, PartPoint, Point
 from hrm_engine.model.priors import RaterPrior
 
-Progress = Tick
-
 
 @dataclass(frozen=True, eq=False)
 class Solution:

@@ -39,6 +39,7 @@ def make_panels(ratings: Ratings, settings: Settings) -> Panels:
     item, examinee, rater = (ratings.codes(name) for name in ("item", "examinee", "rater"))
     level, truth, engine = (ratings.table[name].to_numpy() for name in ("level", "true_level", "engine"))
     edges = np.searchsorted(item, np.arange(len(ratings.scales) + 1))
+    members_of = units.groupby(["item", "engine"]).indices
     humans, engines, keyed = [], {}, {}
     for code, (name, scale) in enumerate(ratings.scales.items()):
         rows = edges[code] + np.flatnonzero(ratings.independent[edges[code] : edges[code + 1]])
@@ -52,7 +53,10 @@ def make_panels(ratings: Ratings, settings: Settings) -> Panels:
                 f"Item '{name}' has validity papers, whose true scores need one class for each of its {len(scale)} "
                 f"scores, but {classes} classes were asked for. Leave the number of classes unset."
             )
-        for is_engine, members in units[units["item"] == code].groupby("engine"):
+        for is_engine in (False, True):
+            if (code, is_engine) not in members_of:
+                continue
+            members = units.take(members_of[code, is_engine])
             own = rows[engine[rows] == is_engine]
             unit = np.searchsorted(members["rater"].to_numpy(), rater[own])
             reads = _reads(examinee[own], unit, level[own], truth[own], (len(members), len(scale), classes))

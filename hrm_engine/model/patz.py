@@ -13,7 +13,12 @@ PHI_VARIANCE = 4.0
 
 @dataclass(frozen=True, eq=False)
 class Patz(RaterLayer):
-    """A unit's parameters are (log τ, φ). Positive φ is severe. There are as many classes as scores."""
+    """A unit's parameters are (log τ, φ). Positive φ is severe. There are as many classes as scores.
+
+    The paper fits this layer by MCMC; here it takes the SDT layer's place in the same likelihood, and the estimate is
+    the posterior mode. It has one severity for the whole scale, so it cannot show central tendency or a restricted
+    range, which is the contrast that the paper's Figures 4 and 5 draw.
+    """
 
     units: int
     scores: int

@@ -17,6 +17,7 @@ from hrm_engine.model.circles import Circles
 from hrm_engine.model.constants import (
     CASELOAD_SD,
     CENTRE_SD,
+    DAMPING,
     EM_STEPS,
     GUESS_SCALE,
     GUESS_SLAB_SHARE,
@@ -24,7 +25,9 @@ from hrm_engine.model.constants import (
     HIGHER_ORDERS,
     LEAST_CURVATURE,
     LEAST_SHARP_WEIGHT,
+    SKEW_REACH,
     TAIL_DEGREES,
+    TILT_HOLDS,
 )
 from hrm_engine.model.priors import Density, RaterPrior
 
@@ -51,7 +54,10 @@ class UnitEvidence(NamedTuple):
         bends = sum(self.complete_gradient(step) - middle + np.matvec(self.complete, step) for step in steps)
         kept, whole = ((variance * one)[:, :-1, :-1].sum(axis=(1, 2)) for one in (self.information, self.complete))
         skew = bends / size**2 * (kept / np.maximum(whole, kept + 1e-9))[:, None]
-        return skew * (1 + HIGHER_ORDERS / np.maximum(self.ratings, 2 * HIGHER_ORDERS))[:, None]
+        # The expansion holds only while it moves a unit by less than its standard error.
+        reach = np.sqrt(np.vecdot(skew, np.matvec(variance, skew)))
+        higher_orders = 1 + HIGHER_ORDERS / np.maximum(self.ratings, 2 * HIGHER_ORDERS)
+        return skew * (higher_orders / np.maximum(reach / SKEW_REACH, 1))[:, None]
 
 
 @cache
@@ -126,6 +132,7 @@ class PooledPrior(OrderedNormal):
     centre_sd: np.ndarray
     softness: np.ndarray | float = 1.0  # the share of that precision that is curvature; see `_with_scales`
     tilt: np.ndarray | float = 0.0  # a linear term in the centre; see `_tilted`
+    tilted_at: float = 0.0  # how far the centre's log d then lay above the anchor's
     slab_share: float = GUESS_SLAB_SHARE
 
     @classmethod
@@ -178,9 +185,10 @@ class PooledPrior(OrderedNormal):
         value, by_unit, by_mean = self._density(units, self._offsets(units, centre), self._normal)
         away = centre - self.start()
         pull = away / self.centre_sd**2
-        return Density(
-            value + (self.tilt - pull / 2) @ away, by_unit, by_mean.ravel() @ self._flat_design + self.tilt - pull
-        )
+        by_centre = by_mean.ravel() @ self._flat_design + self.tilt - pull
+        beyond = max(away[0] - self.tilted_at - TILT_HOLDS, 0)
+        by_centre[0] -= 2 * len(units) * beyond
+        return Density(value + (self.tilt - pull / 2) @ away - len(units) * beyond**2, by_unit, by_centre)
 
     @property
     def circle_severities(self) -> np.ndarray:
@@ -246,7 +254,8 @@ class PooledPrior(OrderedNormal):
         """Place the centre as if the units were integrated out, not set to their modes.
 
         Each unit's mode overfits a little. Among many units with few ratings that adds up, and drives the pool to a
-        very high d with its criteria on the classes, where a small change in t buys any fit at all.
+        very high d with its criteria on the classes, where a small change in t buys any fit at all. The tilt is
+        a local correction, so `density` also keeps log d from rising far before the next one is found.
         """
         tilt = np.tensordot(skew[:, :-1], self.design[:, :-1], 2) + self._levelling(centre)
-        return replace(self, tilt=tilt)
+        return replace(self, tilt=self.tilt + DAMPING * (tilt - self.tilt), tilted_at=centre[0] - self.anchor[0])

@@ -77,7 +77,7 @@ class _Run:
     progress: Progress
     work: int  # items to fit, over all the stages
     tightness: float
-    near: Estimates | None  # a fit of a like model, whose modes take the place of the search
+    near: dict[tuple[str, int], Mode]  # of an earlier fit to these ratings
     done: int = 0
     gradient: float = 0.0
     modes: dict[tuple[str, int], Mode] = field(default_factory=dict)
@@ -86,9 +86,10 @@ class _Run:
         def report(share: float) -> None:
             self.progress((self.done + share * len(codes)) / self.work, STAGES[stage])
 
-        if self.near and all((stage, code) in self.near.modes for code in codes):
-            start = start_from(model, [self.near.modes[stage, code] for code in codes])
-            solution, optima = maximise(model, start, report, self.tightness), [Optima()] * len(codes)
+        modes = [self.near.get((stage, code)) for code in codes]
+        model, warm = start_from(model, modes)
+        if warm:
+            solution, optima = maximise(model, None, report, self.tightness), [Optima()] * len(codes)
         else:
             solution, optima = best_optimum(model, report, self.tightness)
         self.modes |= {(stage, code): Mode.of(solution, number) for number, code in enumerate(codes)}
@@ -129,7 +130,9 @@ def estimate(
         or (settings.traits == "auto" and panels.trait_share > TRAIT_SHARE)
     )
     twice = sum(code in humans for codes in sets if len(codes) > 1 for code in codes) if separate else 0
-    run = _Run(settings, recipe, progress, len(reads) + twice + len(panels.engines), tightness, near)
+    run = _Run(
+        settings, recipe, progress, len(reads) + twice + len(panels.engines), tightness, near.modes if near else {}
+    )
     fitted = [
         (_item_by_item if separate and len(codes) > 1 else _jointly)(
             [humans[code] for code in codes if code in humans],

@@ -25,6 +25,7 @@ from hrm_engine.model.constants import (
 from hrm_engine.model.curvature import starting_curvature
 from hrm_engine.model.layer import ItemLayer, RaterLayer
 from hrm_engine.model.optimise import Solution, maximise
+from hrm_engine.model.patz import Patz
 from hrm_engine.model.posterior import Model, Part, Point
 from hrm_engine.model.recipe import rough_sizes
 
@@ -55,16 +56,23 @@ class Mode(NamedTuple):
         return cls(part.raters, at.units[:, : solution.model.places[number].width], part.item, at.item)
 
 
-def start_from(model: Model, modes: list[Mode]) -> np.ndarray:
-    """The model's start, moved to the modes of one with the same ratings and classes, as far as their layers agree."""
-    vector = model.start.copy()
+def start_from(model: Model, modes: list[Mode | None]) -> tuple[Model, bool]:
+    """The model with its start moved to where a fit with the same classes ended, as far as their layers agree.
+
+    Also whether every rater was placed so, which leaves nothing to search for.
+    """
+    vector, placed = model.start.copy(), 0
     for part, place, mode in zip(model.parts, model.places, modes, strict=True):
-        rows, width = place.of(vector), min(place.width, mode.rows.shape[1])
-        rows[:, :width] = mode.rows[:, :width]
-        rows[:, 0] += part.raters.start()[:, 0] - mode.raters.start()[:, 0]  # each link has its own unit of d
-        if type(part.item) is type(mode.item):
+        if mode is None:
+            continue
+        if same_raters := isinstance(part.raters, Patz) == isinstance(mode.raters, Patz):
+            rows, width, placed = place.of(vector), min(place.width, mode.rows.shape[1]), placed + 1
+            rows[:, :width] = mode.rows[:, :width]
+            rows[:, 0] += part.raters.start()[:, 0] - mode.raters.start()[:, 0]  # each link has its own unit of d
+        # An item that stands alone has only class sizes, which mean little without the raters that gave them.
+        if type(part.item) is type(mode.item) and (same_raters or len(modes) > 1):
             vector[model.shared][place.item] = mode.item_values
-    return vector
+    return replace(model, start=vector), placed == len(modes)
 
 
 def share_apart(sizes: np.ndarray, others: np.ndarray) -> float:
@@ -148,17 +156,18 @@ def _rival(model: Model, best: Point, start: np.ndarray, found: Found, report: T
     contenders = list(found)
     climb = Climb(model, _with_parts(model, best.vector, start, contenders), report)
     climb.steps(starting_curvature(model, climb.point), SLOW_STEPS, GRADIENT_BOUND)
+
+    def still_new() -> list[int]:
+        return [number for number in contenders if _is_new(_sizes(climb.point, number), found[number])]
+
     for _ in range(ROUNDS):
+        if not (contenders := still_new()):
+            break
         before, shape = climb.point, climb.curvature(rough=True)
-        arrived = climb.steps(shape, SLOW_STEPS, GRADIENT_BOUND) < SLOW_STEPS
+        arrived = climb.steps(shape, SLOW_STEPS, GRADIENT_BOUND, wanted=still_new) < SLOW_STEPS
         least = best.log_posterior - WITHIN_REACH - (climb.point.log_posterior - before.log_posterior)
-        contenders = [
-            number
-            for number in contenders
-            if _is_new(_sizes(climb.point, number), found[number])
-            and _tried(model, best, climb.point, number).log_posterior > least
-        ]
-        if arrived or not contenders:
+        contenders = [one for one in still_new() if _tried(model, best, climb.point, one).log_posterior > least]
+        if arrived:
             break
     return climb.point, contenders
 

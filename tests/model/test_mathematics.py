@@ -10,6 +10,7 @@ from scipy.special import log_ndtr
 
 from hrm_engine import fit, read_ratings
 from hrm_engine.model.items import START_A, PartialCredit, even_nodes, node_weights
+from hrm_engine.model.layer import Layer, LogTable
 from hrm_engine.model.links import LINKS
 from hrm_engine.model.panels import make_panels
 from hrm_engine.model.recipe import patz_raters, sdt_raters
@@ -79,8 +80,35 @@ def coded(ratings):
 @pytest.mark.parametrize("case", CASES)
 def test_gradient_matches_central_differences(case):
     *_, model, vector = model_and_point(**CASES[case])
-    numeric = twin.numeric_gradient(lambda point: model.at(point).log_posterior, vector)
-    np.testing.assert_allclose(model.at(vector).gradient, numeric, rtol=1e-6, atol=1e-6)
+    directions = np.random.default_rng(1).normal(size=(len(vector), 5))  # a wrong element shows along each of them
+    numeric = twin.numeric_gradient(lambda step: model.at(vector + directions @ step).log_posterior, np.zeros(5))
+    np.testing.assert_allclose(model.at(vector).gradient @ directions, numeric, rtol=1e-6, atol=1e-5)
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_each_layers_information_is_the_slope_of_its_gradient(case):
+    *_, model, vector = model_and_point(**CASES[case])
+    part, at = model.parts[0], model.at(vector).parts[0]
+    rows = at.units[:, : model.places[0].width]
+    for layer, values, counts in ((part.raters, rows, at.rater_counts), (part.item, at.item, at.item_counts)):
+        by_differences = Layer.information(layer, values, counts)
+        np.testing.assert_allclose(layer.information(values, counts), by_differences, rtol=1e-4, atol=1e-4)
+        table = layer.table(values)
+        np.testing.assert_allclose(table.gradient(counts), LogTable.gradient(table, counts), atol=1e-9)
+
+
+def test_examinees_with_the_same_raters_and_scores_are_counted_once_to_the_same_effect():
+    table = awkward_ratings(validity=False).table[["examinee", "item", "rater", "score"]]
+    thrice = pd.concat(table.assign(examinee=copy + table["examinee"].astype(str)) for copy in "xyz")
+    models = []
+    for rows in (table, thrice):
+        ratings = read_ratings(rows, multiple_choice=("key",))
+        panels = make_panels(ratings, ratings.settings)
+        models.append(rated_model(panels.humans, list(panels.keyed.values()), ratings.settings, sdt_raters, 1))
+    one, three = (model.at(models[0].start) for model in models)
+    assert models[1].patterns == models[0].patterns == 16
+    assert three.log_likelihood == pytest.approx(3 * one.log_likelihood)
+    np.testing.assert_allclose(three.expected.raters[0], 3 * one.expected.raters[0])
 
 
 @pytest.mark.parametrize("case", CASES)

@@ -131,9 +131,13 @@ def test_the_facets_model_recovers_its_steps_severities_and_spread():
     np.testing.assert_allclose(facets.items["difficulty"], steps["one"] + steps["two"], atol=0.12)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("variant", ["normal", "fewer classes", "more classes", "unequal"])
 def test_aic_prefers_the_variant_that_made_the_ratings(variant):
     ratings = Truth(**VARIANTS[variant]).ratings(1000)
-    models = compare({"usual": fit(ratings), "true": fit(ratings, **VARIANTS[variant])}).models
+    comparison = compare({"usual": fit(ratings), "true": fit(ratings, **VARIANTS[variant])})
+    models = comparison.models
     assert models.at[1, "valid"] == "yes"
     assert models.at[1, "aic_change"] < 0
+    assert comparison.recommendation.settings in ({}, VARIANTS[variant])
+    assert (comparison.recommendation.verdict == "unknown") == (variant == "unequal")  # which gives no flags

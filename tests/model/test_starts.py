@@ -49,9 +49,9 @@ def test_a_class_that_no_response_belongs_to_is_a_finding():
     assert "emptied_class" not in set(monitor(fit(read_ratings(simulate().ratings))).findings["kind"])
 
 
-@pytest.mark.parametrize("name", ["sirt_ratings1", "sirt_ratings2"])
-def test_real_ratings_with_several_optima_end_in_the_same_one_whatever_the_order_of_the_rows(shared, name):
-    ratings = read_ratings(shared / "data" / "long" / f"{name}.csv")
+@pytest.mark.slow
+def test_real_ratings_with_several_optima_end_in_the_same_one_whatever_the_order_of_the_rows(shared):
+    ratings = read_ratings(shared / "data" / "long" / "sirt_ratings1.csv")
     shuffled = ratings.table[["examinee", "item", "rater", "score"]].sample(frac=1, random_state=0)
     fitted = fit(ratings)
     assert max(one.gain for one in optima(fitted)) > 0

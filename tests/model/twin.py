@@ -1,5 +1,6 @@
 """The model's formulas in plain loops, written from the paper and sharing no code with the engine."""
 
+import functools
 import itertools
 import math
 
@@ -42,6 +43,7 @@ def log_likelihood(ratings, score_shares, classes, nodes, shifts=None):
     `ratings` has examinee, item, rater, level and true_level. `score_shares(item, rater, class)` gives P(score), and
     `classes(item, theta)` P(class). `shifts[item, rater]` moves the mean of θ.
     """
+    score_shares, classes = functools.cache(score_shares), functools.cache(classes)
     papers, ratings = ratings[ratings["true_level"] >= 0], ratings[ratings["true_level"] < 0]
     total = sum(math.log(score_shares(r.item, r.rater, r.true_level)[r.level]) for r in papers.itertuples())
     for _, own in ratings.groupby("examinee"):
@@ -50,12 +52,12 @@ def log_likelihood(ratings, score_shares, classes, nodes, shifts=None):
             sum(shifts[item, rater] / len(reads[item]) for item in reads for rater, _ in reads[item]) if shifts else 0
         )
         weights = normalised([-((theta - mean) ** 2) / 2 for theta in nodes])
-        curves = {item: [classes(item, theta) for theta in nodes] for item in reads}
+        curves = {item: np.array([classes(item, theta) for theta in nodes]) for item in reads}
         likelihood = 0.0
         for pattern in itertools.product(*(range(len(curves[item][0])) for item in reads)):
             true = dict(zip(reads, pattern, strict=True))
             scored = math.prod(score_shares(item, j, true[item])[k] for item in reads for j, k in reads[item])
-            written = sum(w * math.prod(curves[item][q][true[item]] for item in reads) for q, w in enumerate(weights))
+            written = np.dot(weights, math.prod(curves[item][:, true[item]] for item in reads))
             likelihood += scored * written
         total += math.log(likelihood)
     return total
@@ -64,9 +66,9 @@ def log_likelihood(ratings, score_shares, classes, nodes, shifts=None):
 def draw(examinees, items, raters, score_shares, classes, seed=0):
     """A long table in which each of an item's `raters[item]` reads every response."""
     rng = np.random.default_rng(seed)
-    theta, tables = rng.normal(size=examinees), []
+    (grid, node), tables = np.unique(rng.normal(size=examinees).round(2), return_inverse=True), []
     for item in items:
-        true = rng.multinomial(1, [classes(item, one) for one in theta]).argmax(axis=1)
+        true = rng.multinomial(1, np.array([classes(item, one) for one in grid])[node]).argmax(axis=1)
         for rater in raters[item]:
             shares = np.array([score_shares(item, rater, m) for m in range(true.max() + 1)])
             score = rng.multinomial(1, shares[true]).argmax(axis=1) + 1

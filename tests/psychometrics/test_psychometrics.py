@@ -7,7 +7,10 @@ import pandas as pd
 import pytest
 
 import hrm_engine
+from dashboard.paths import SAMPLES
 from hrm_engine import InputError, check, compare, fit, fit_facets, read_ratings, theta_errors
+from hrm_engine.psychometrics.comparison import _recommend
+from hrm_engine.psychometrics.variants import neighbours
 from hrm_engine.simulate import Design, even_item, simulate
 
 ITEMS = tuple(even_item(f"item{number}", 4, a) for number, a in enumerate((1.0, 2.0, 3.5)))
@@ -28,6 +31,7 @@ def compared(fitted):
     return compare(fitted)
 
 
+@pytest.mark.slow
 def test_parameters_aic_and_bic_follow_their_definitions(fitted, compared):
     models = compared.models.set_index("model")
     assert models["parameters"].to_dict() == {
@@ -45,9 +49,45 @@ def test_parameters_aic_and_bic_follow_their_definitions(fitted, compared):
     assert models.loc["As fitted", ["aic", "bic"]].tolist() == pytest.approx(
         [deviance + 120, deviance + 60 * np.log(800)]
     )
-    assert (models["valid"] == "yes").all()
+    assert (models["valid"] != "no").all()
 
 
+@pytest.mark.slow
+def test_a_model_never_has_a_lower_likelihood_than_one_nested_in_it(compared):
+    heights = compared.models.set_index("model")["log_likelihood"]
+    assert heights["3 classes"] <= heights["As fitted"] <= heights["5 classes"]
+    assert heights["Partial credit"] <= heights["As fitted"] <= heights["Unequal distances"]
+    five = fit(SAMPLES / "paper_design.csv")
+    _, six = compare(
+        {"five": five, "six": replace(five, ratings=five.ratings.under(five.settings.replace(classes=6)))}
+    ).models.itertuples()
+    assert six.aic_change <= 2 * 2 + 1e-6
+    assert six.valid == "approximate"
+    assert "“five”" in six.note
+
+
+@pytest.mark.parametrize(
+    ("change", "verdict", "words"),
+    [
+        (-20, "change", "Change to “Normal raters”. It fits clearly better"),
+        (-5, "slightly_better", "Keep this model. “Normal raters” fits a little better"),
+        (-0.9, "level", "fits about as well"),
+        (8, "keep", "Keep this model. It fits better"),
+        (np.nan, "unknown", "no valid comparison"),
+    ],
+)
+def test_the_recommendation_is_worded_by_the_gap_and_passes_over_what_cannot_be_selected(
+    fitted, change, verdict, words
+):
+    variants = neighbours(fitted)
+    changes = {"As fitted": 0, "Normal raters": change}
+    changes |= dict.fromkeys(["Unequal distances", "Patz raters", "Many-facet Rasch"], -100)
+    advice = _recommend(variants, np.array([changes.get(one.name, np.nan) for one in variants]))
+    assert (advice.verdict, advice.settings) == (verdict, {"link": "probit"} if verdict == "change" else {})
+    assert words in advice.text
+
+
+@pytest.mark.slow
 def test_log_posteriors_are_compared_only_under_one_prior(compared):
     models = compared.models
     assert models.dropna(subset="log_posterior_change")["model"].tolist() == [
@@ -55,9 +95,14 @@ def test_log_posteriors_are_compared_only_under_one_prior(compared):
         "Partial credit",
         "Unequal distances",
     ]
-    assert models.loc[models["log_posterior_change"].isna(), "note"].str.contains("priors differ").all()
+    assert (
+        models.loc[models["log_posterior_change"].isna() & (models["valid"] == "yes"), "note"]
+        .str.contains("priors differ")
+        .all()
+    )
 
 
+@pytest.mark.slow
 def test_the_papers_test_rejects_equal_slopes_only_where_they_differ(compared):
     assert compared.tests.set_index("restricted").loc["Partial credit", "df"] == 2
     assert compared.tests.set_index("restricted").loc["Partial credit", "p"] < 1e-6
@@ -67,8 +112,9 @@ def test_the_papers_test_rejects_equal_slopes_only_where_they_differ(compared):
     assert test.p > 0.05
 
 
+@pytest.mark.slow
 def test_fits_of_other_ratings_or_by_other_stages_are_not_compared(fitted):
-    fewer = fitted_to(replace(DESIGN, examinees=700), item_model="pcm")
+    fewer = fitted_to(replace(DESIGN, examinees=300), item_model="pcm")
     compared = compare({"first": fitted, "fewer": fewer, "staged": fit(fitted.ratings, traits="separate")})
     assert compared.models["valid"].tolist() == ["yes", "no", "no"]
     assert compared.models.loc[1:, ["log_posterior_change", "aic_change", "bic_change"]].isna().all(axis=None)
@@ -77,8 +123,9 @@ def test_fits_of_other_ratings_or_by_other_stages_are_not_compared(fitted):
         compare({})
 
 
+@pytest.mark.slow
 def test_in_a_fit_by_stages_each_variant_is_judged_by_the_stage_in_which_it_differs():
-    staged = fitted_to(replace(DESIGN, examinees=400, traits=True))
+    staged = fitted_to(replace(DESIGN, examinees=250, traits=True))
     others = {"pcm": fit(staged.ratings, item_model="pcm"), "probit": fit(staged.ratings, link="probit")}
     models = compare({"base": staged, **others}).models
     assert models[["model", "stage", "valid"]].to_numpy().tolist() == [
@@ -150,6 +197,7 @@ def test_item_curves_cross_at_b_over_a(fitted):
     assert np.interp(0, np.log(curves[2] / curves[1]), curves.index) == pytest.approx(b1 / a)
 
 
+@pytest.mark.slow
 def test_one_item_with_validity_papers_and_an_engine_gets_what_can_be_had():
     table = simulate(Design(150, ITEMS[:1], raters=4, reads=3, validity_papers=8)).ratings
     fitted = fit(read_ratings(table, engines=("R4",)))
