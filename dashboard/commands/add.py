@@ -1,15 +1,16 @@
 """`raterscope add PROJECT FILE`: add an export to a saved project, or start one."""
 
 import argparse
-import shlex
 
 from dashboard.commands import options
+from dashboard.commands.reading_options import for_shell
 from hrm_engine.errors import InputError
-from hrm_engine.projects import Matching, Project, Unmatched, is_project
+from hrm_engine.projects import Matching, Project, Unmatched
 from hrm_engine.projects.folder import project_at
 from hrm_engine.projects.history import Edit, edited, edits
 from hrm_engine.projects.store import import_receipt
 from hrm_engine.ratings import read_tidy
+from hrm_engine.ratings.reader.reading import saved_project
 from hrm_engine.settings import Settings
 
 AUTHOR = "The command line"
@@ -39,7 +40,7 @@ def run(arguments: argparse.Namespace) -> None:
         project.undo(arguments.undo)
         print(f"Import {arguments.undo} was taken out of {project.path}")
         return
-    if any(map(is_project, arguments.paths)):
+    if any(map(saved_project, arguments.paths)):
         raise InputError("One project cannot be added to another. Give PROJECT first, then the export.")
     saved = project.settings()
     stated = _stated(arguments, saved)
@@ -63,4 +64,4 @@ def _stated(arguments: argparse.Namespace, saved: Settings) -> list[Edit]:
 
 def _options(answer: Matching) -> str:
     words = [] if answer.item is None else ["--as-item", answer.item]
-    return shlex.join(words if answer.same is None else [*words, "--repeats", "same" if answer.same else "new"])
+    return for_shell(words if answer.same is None else [*words, "--repeats", "same" if answer.same else "new"])

@@ -24,6 +24,7 @@ from hrm_engine.settings import Settings
 PROJECT, UNSAVED = "project", "visit"  # in the address
 LOOK_EVERY = 10  # seconds between looks for colleagues' changes
 _SHOWN_EVENTS = 4
+_CHOSEN = "u"  # starts the token of ratings that a visitor opened, for which the command line's must not stand in
 _LOST, _UNUSABLE = "lost_ratings", "unusable_project"
 
 
@@ -56,7 +57,7 @@ def _open(source: Source | None) -> None:
     space = session.workspace()
     session.open_source(source)
     kept.drop(_owner(), space.token)
-    space.token = secrets.token_hex(6)
+    space.token = _CHOSEN + secrets.token_hex(6)
     for key in (_LOST, _UNUSABLE):
         st.session_state.pop(key, None)
 
@@ -72,13 +73,13 @@ def welcome(first_source: Source | None, preset: Settings) -> None:
     try:
         if key and not (isinstance(first_source, ProjectSource) and key == _key(first_source.project)):
             session.open_source(project_source(_saved(key)))
-        elif key or not earlier:
+        elif key or not (earlier or token.startswith(_CHOSEN)):
             session.open_source(first_source)
-            if token and not (key or first_source):
-                raise InputError(
-                    f"The ratings of this address are not here. An upload is kept for {kept.HOURS} hours at most, and "
-                    "only for the browser that it came from. Upload it again; to share it, save it as a project."
-                )
+        elif not earlier:
+            raise InputError(
+                f"The ratings of this address are not here. An upload is kept for {kept.HOURS} hours at most, and "
+                "only for the browser that it came from. Upload it again; to share it, save it as a project."
+            )
     except InputError as error:
         _close(error)
 

@@ -11,6 +11,7 @@ from hrm_engine.ratings.reasons import TEXT, Reason
 from hrm_engine.settings import Settings
 
 DESCRIPTIONS = ("rater_type", "team", "group", "true_score")
+_OFFSET = r"[+-]\d\d:\d\d$"
 
 
 def merged(exports: Iterable[tuple[pd.DataFrame, Matching]], settings: Settings) -> pd.DataFrame:
@@ -38,12 +39,17 @@ def _thinned(tables: list[pd.DataFrame], settings: Settings) -> pd.DataFrame:
     text = {name: cells.stack([table[name].array for table in tables]) for name in TIDY_COLUMNS if name != "row"}
     numbers = {name: np.concatenate([table[name] for table in tables]) for name in ("row", "export")}
     identity = {name: text[name].codes for name in IDENTITY}
-    identity["time"] = pd.factorize(time_values(text["time"].categories))[0][text["time"].codes] + 1
+    clock = text["time"].categories.str.replace(_OFFSET, "", regex=True)
+    identity["time"] = pd.factorize(time_values(clock))[0][text["time"].codes] + 1
     identity["rater"] = cells.translate(text["rater"], settings.merge).codes
     key = cells.combine(*identity.values())
     order = np.argsort(key, kind="stable")
     key, export = key[order], numbers["export"][order]
     text |= {name: _inherited(text[name], key, order) for name in DESCRIPTIONS}
+    if not clock.equals(text["time"].categories):  # format 1 has times without their offsets: the newest form holds
+        newest = np.empty(len(key), np.intp)
+        newest[order] = order[np.searchsorted(key, key, side="right") - 1]
+        text["time"] = text["time"][newest]
     # A statement is all that one export says about one rating: one row, unless the export repeats itself.
     opens = np.r_[True, (key[1:] != key[:-1]) | (export[1:] != export[:-1])]
     content = pd.util.hash_array(cells.combine(*(text[name].codes for name in ("score", *DESCRIPTIONS)))[order] + 1)

@@ -73,3 +73,11 @@ def test_format_2_knows_which_import_brought_a_setting(tmp_path):
     assert project.settings().codes == ("9", "8")
     project.undo(4)
     assert project.settings().codes == ("8",)
+
+
+def test_times_that_format_1_stored_without_their_offsets_are_the_same_ratings(tmp_path):
+    project, times = Project(tmp_path / "p.raterscope"), [f"2026-03-{day} 09:00:00" for day in ("02", "11", "12")]
+    export = pd.DataFrame({"examinee": list("abc"), "rater": "Ann", "score": [1, 2, 3], "time": times})
+    project.add(read_tidy(export))
+    project.add(read_tidy(export.assign(score=[2, 2, 3], time=export["time"] + ["-05:00", "-04:00", "-04:00"])))
+    assert project.ratings().table["score"].tolist() == [2, 2, 3] and len(corrections(project.ratings())) == 1
