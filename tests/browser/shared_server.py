@@ -29,12 +29,12 @@ sys.exit(main())"""
 
 
 @contextmanager
-def shared_server(browser, folder, *arguments, nginx=None, env=None):
-    """Yields the server: its `url`, its `provider`, `allow(*names)`, `restart()`, and `arrive(name, address)`."""
+def shared_server(browser, folder, *arguments, nginx=None):
+    """Yields the server: its `url`, its `provider`, `allow`, `restart`, `offline` and `arrive`."""
     port, public = driver.free_port(), driver.free_port()
     url = f"https://127.0.0.1:{public}" if nginx else f"http://127.0.0.1:{port}"
     trusting = SimpleNamespace(new_context=partial(browser.new_context, ignore_https_errors=True))
-    env = {"RATERSCOPE_PROJECTS": str(folder / "projects"), "PYTHONPATH": str(driver.ROOT)} | (env or {})
+    env = {"RATERSCOPE_PROJECTS": str(folder / "projects"), "PYTHONPATH": str(driver.ROOT)}
 
     def allow(*people):
         settings = {
@@ -54,6 +54,12 @@ def shared_server(browser, folder, *arguments, nginx=None, env=None):
         options = {"folder": folder, "port": port, "env": env, "command": [sys.executable, "-c", COMMAND]}
         running.enter_context(driver.serving(*arguments, "--sign-in", folder / "sign-in.toml", **options))
 
+    @contextmanager
+    def offline():
+        proxy.close()
+        yield
+        proxy.enter_context(_proxy(nginx, folder, public, port))
+
     def arrive(name=None, address="", **options):
         visitor = driver.Visitor(trusting, url, **options)
         stack.callback(visitor.context.close)
@@ -63,9 +69,10 @@ def shared_server(browser, folder, *arguments, nginx=None, env=None):
         provider, running = stack.enter_context(providing(PEOPLE)), stack.enter_context(ExitStack())
         allow("lead", "deputy")
         restart()
+        proxy = stack.enter_context(ExitStack())
         if nginx:
-            stack.enter_context(_proxy(nginx, folder, public, port))
-        yield SimpleNamespace(url=url, provider=provider, allow=allow, restart=restart, arrive=arrive, folder=folder)
+            proxy.enter_context(_proxy(nginx, folder, public, port))
+        yield SimpleNamespace(url=url, provider=provider, allow=allow, restart=restart, offline=offline, arrive=arrive)
 
 
 def sign_in(visitor, answer):
@@ -80,7 +87,8 @@ def sign_in(visitor, answer):
 def _proxy(nginx, folder, public, port):
     key = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-keyout", "key.pem"]
     certificate = ["openssl", "req", "-x509", *key, "-subj", "/CN=127.0.0.1", "-out", "fullchain.pem"]
-    subprocess.run(certificate, cwd=folder, check=True, capture_output=True)
+    if not (folder / "key.pem").exists():
+        subprocess.run(certificate, cwd=folder, check=True, capture_output=True)
     site = re.search(r"```nginx\n(.*?)```", (driver.ROOT / "docs/serving.md").read_text(), re.DOTALL)[1]
     local = {"listen 443": f"listen 127.0.0.1:{public}", "/etc/ssl/scoring": str(folder), ":8501": f":{port}"}
     for documented, here in local.items():

@@ -28,7 +28,7 @@ def team(browser, tmp_path_factory):
         (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("needs nginx and openssl")
     folder = tmp_path_factory.mktemp("team")
     (folder / ".streamlit").mkdir()
-    (folder / ".streamlit/config.toml").write_text('[server]\nbaseUrlPath = "mine"\n')
+    (folder / ".streamlit/config.toml").write_text('[server]\nbaseUrlPath = "mine"\ndisconnectedSessionTTL = 1\n')
     project = Project(folder / "projects" / f"{SECRET}.raterscope")
     project.add(read_tidy(window(SECRET)))
     project.add_note(Note(rater=f"{SECRET}R1", action="Coached", done="1", text=SECRET))
@@ -84,16 +84,21 @@ def test_an_upload_outlasts_a_reload_and_a_closed_lid_for_its_owner_alone(team, 
     address = deputy.page.url.removeprefix(f"{team.url}/")
     deputy.page.go_back()
     expect(deputy.page).to_have_title("Today")
-    assert "mine.csv · 180 ratings" in deputy.visit(address).text()  # a new session, as after any long absence
+    assert "mine.csv · 180 ratings" in deputy.visit(address).text()
+    with team.offline():
+        deputy.page.wait_for_timeout(2000)  # for Streamlit to forget the session
+    expect(deputy.page.get_by_test_id("stApp")).to_have_attribute("data-test-connection-state", "CONNECTED")
+    assert "mine.csv · 180 ratings" in deputy.settle().go("Agreement").text()
 
     elsewhere = team.arrive("deputy", address)
+    assert "are not here" in elsewhere.text()
     assert not was_sent(elsewhere, "Unsaved") and not was_sent(elsewhere, "mine.csv")
     team.allow("lead")
     expect(deputy.main).to_contain_text("not on the list")
     team.allow("lead", "deputy")
     deputy.click("Sign out").received.clear()
     sign_in(deputy.visit(address), "lead")
-    assert was_sent(deputy, SECRET) and not was_sent(deputy, "mine.csv")
+    assert "are not here" in deputy.text() and not was_sent(deputy, "mine.csv")
 
 
 def test_a_link_outlasts_the_sign_in_and_sign_out_ends_other_tabs_and_the_cookie(team):

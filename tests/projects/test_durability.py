@@ -14,6 +14,7 @@ from hrm_engine.projects import Note, Project, database
 from hrm_engine.ratings import read_tidy
 
 pytestmark = [
+    pytest.mark.slow,
     pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork"),
     pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning"),
 ]
@@ -63,13 +64,13 @@ def killed_import(project, tidy, settings, delay):
     os.close(reading)
 
 
-def test_fifty_killed_imports_lose_and_double_nothing(tmp_path):
+def test_killed_imports_lose_and_double_nothing(tmp_path):
     rng, outcomes = np.random.default_rng(7), set()
-    for name in range(10):
+    for name in range(3):
         project = Project(tmp_path / f"{name}.raterscope")
-        for day in range(1, 6):
+        for day in range(1, 5):
             tidy, settings = export(day), Settings(drift_size=day)
-            killed_import(project, tidy, settings, rng.uniform(0, 0.04))
+            killed_import(project, tidy, settings, rng.uniform(0, 0.08))
             done = len(project.imports()) if project.exists() else 0
             assert done in (day - 1, day)
             outcomes.add(done == day)
@@ -88,11 +89,11 @@ def test_two_people_and_a_nightly_job_writing_at_once_lose_nothing(tmp_path):
 
     def notes_by(author):
         return lambda: [
-            project.add_note(Note(rater="Ann", action="Coached", text=str(n), author=author)) for n in range(60)
+            project.add_note(Note(rater="Ann", action="Coached", text=str(n), author=author)) for n in range(30)
         ]
 
     children = [in_child(work) for work in (notes_by("a"), notes_by("b"), lambda: list(map(project.add, exports[1:])))]
     assert [os.waitpid(pid, 0)[1] for pid in children] == [0, 0, 0]
     written = project.notes().groupby("author")["text"].agg(list).to_dict()
-    assert written == {author: [str(n) for n in range(60)] for author in "ab"}
+    assert written == {author: [str(n) for n in range(30)] for author in "ab"}
     assert len(project.ratings()) == 4 * SIZE

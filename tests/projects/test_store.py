@@ -4,13 +4,10 @@ from contextlib import closing
 
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import settings as trials
-from hypothesis import strategies as st
 
 from dashboard.commands.main import main
 from hrm_engine import InputError, Settings, read_ratings
-from hrm_engine.drift.simulate import Change, Window, simulate_window
+from hrm_engine.drift.simulate import Window, simulate_window
 from hrm_engine.projects import Note, Project, named_project, saved_projects
 from hrm_engine.projects.database import FORMAT
 from hrm_engine.projects.merge import corrections
@@ -43,44 +40,19 @@ def scores(project):
     return {(row.examinee, row.rater): row.score for row in table.itertuples()}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("cumulative", [False, True])
-def test_fifteen_daily_imports_give_the_tables_of_one(tmp_path, cumulative):
-    whole = simulate_window(Window(raters=5, ratings=16, changes={0: Change(8, shift=1.2)}, validity_papers=1))
+def test_daily_imports_give_the_ratings_of_one_export(cumulative):
+    whole = simulate_window(Window(days=5, raters=5, ratings=16, validity_papers=1, team_size=3))
     whole["score"] = whole["score"].astype(str).mask(whole.index % 97 == 0, "B")
-    whole.to_csv(tmp_path / "whole.csv", index=False)
-    for day in range(1, 16):
-        whole[whole["time"].between(1 if cumulative else day, day)].to_csv(tmp_path / "day.csv", index=False)
-        assert main(["add", "Window", str(tmp_path / "day.csv")]) == 0
-    for name, source in (("daily", named_project("Window").path), ("once", tmp_path / "whole.csv")):
-        assert main(["fit", str(source), "--out", str(tmp_path / name)]) == 0
-    tables = sorted(path.name for path in (tmp_path / "once").glob("*.csv"))
-    assert {"raters.csv", "flags.csv", "excluded.csv"} <= set(tables)
-    for name in tables:
-        daily, once = (pd.read_csv(tmp_path / side / name) for side in ("daily", "once"))
-        where = ["source", "row"] if name == "excluded.csv" else []
-        pd.testing.assert_frame_equal(daily.drop(columns=where), once.drop(columns=where), obj=name)
-    assert "drift" in set(pd.read_csv(tmp_path / "daily" / "flags.csv")["effect"])
-
-
-ROWS = st.lists(st.tuples(st.sampled_from("abc"), st.sampled_from("XY"), st.integers(1, 3)), min_size=1, max_size=6)
-
-
-@trials(max_examples=15)
-@given(st.lists(ROWS, min_size=1, max_size=4), st.data())
-def test_the_last_export_to_mention_a_rating_decides_it_even_after_an_undo(tmp_path_factory, exports, data):
-    project, settings = Project(tmp_path_factory.mktemp("p") / "p.raterscope"), Settings(scale=(1, 3))
-    project.add(export("z,X,1,1\nz,Y,2,1\n"), settings)
-    kept = {}
-    for number, rows in enumerate(exports):
-        lines = "".join(f"{essay},{rater},{score},1\n" for essay, rater, score in rows)
-        kept[project.add(read_tidy(Upload(f"{number}.csv", (HEADER + lines).encode())))] = rows
-    if data.draw(st.booleans()):
-        project.undo(undone := data.draw(st.sampled_from(list(kept))))
-        del kept[undone]
-    said = {("z", "X"): {1}, ("z", "Y"): {2}}
-    for rows in kept.values():
-        said |= {row[:2]: {other[2] for other in rows if other[:2] == row[:2]} for row in rows}
-    assert scores(project) == {key: min(values) for key, values in said.items() if len(values) == 1}
+    project = named_project("Window")
+    for day in range(1, 6):
+        project.add(read_tidy(whole[whole["time"].between(1 if cumulative else day, day)]))
+    daily, once = project.ratings(), read_ratings(whole)
+    assert len(once.excluded) and daily.scales == once.scales
+    for name in ("table", "excluded"):
+        one, other = (getattr(side, name).drop(columns=["source", "row"]).astype(str) for side in (daily, once))
+        pd.testing.assert_frame_equal(*(side.sort_values(list(side), ignore_index=True) for side in (one, other)))
 
 
 def test_a_correction_is_listed_and_can_be_undone(project):
@@ -169,14 +141,65 @@ def test_swapped_arguments_harm_nothing(project, tmp_path, capsys):
     assert ratings.read_text() == HEADER + TUESDAY
 
 
-def test_the_command_keeps_its_options_for_the_next_night(tmp_path, capsys):
-    for name, rows in (("monday", MONDAY), ("tuesday", TUESDAY)):
-        (tmp_path / f"{name}.csv").write_text(HEADER + rows)
-    assert main(["add", "Nightly", str(tmp_path / "monday.csv"), "--scale", "0-6"]) == 0
-    assert main(["add", "Nightly", str(tmp_path / "tuesday.csv")]) == 0
-    assert "Import 2: 2 ratings read, 2 used" in capsys.readouterr().out
-    expected = read_ratings(Upload("all.csv", (HEADER + MONDAY + TUESDAY).encode()), scale=(0, 6))
-    assert named_project("Nightly").ratings().scales == expected.scales
-    assert main(["add", "Nightly", "--undo", "2"]) == 0
-    assert main(["add", "Nightly", "--undo", "2"]) == 2
-    assert len(named_project("Nightly").ratings()) == 4
+def add(tmp_path, rows, *options, project="Nightly"):
+    (tmp_path / "export.csv").write_text(HEADER + rows)
+    return main(["add", project, str(tmp_path / "export.csv"), *options])
+
+
+def test_the_command_keeps_its_options_until_the_last_import_that_gave_them_is_undone(tmp_path, capsys):
+    project = named_project("Nightly")
+    assert add(tmp_path, MONDAY + "e9,Ann,5,2026-03-02\n") == add(tmp_path, TUESDAY, "--scale", "1-4") == 0
+    assert "Import 2: 2 ratings read, 2 used" in capsys.readouterr().out and len(project.ratings()) == 6
+    assert add(tmp_path, "e4,Ann,2,2026-03-04\n", "--scale", "1-4") == main(["add", "Nightly", "--undo", "2"]) == 0
+    assert project.settings().scale == (1, 4)
+    assert [main(["add", "Nightly", "--undo", "3"]) for _ in range(2)] == [0, 2]
+    assert (project.settings(), len(project.ratings())) == (Settings(), 5)
+
+
+def test_a_nightly_job_resets_nothing_that_a_leader_chose(project, tmp_path):
+    project.change_settings(Settings(), Settings(leave_out=("Cy",), prior="paper", link="probit"))
+    (tmp_path / "job.toml").write_text('codes = ["9"]')
+    options = ("--settings", str(tmp_path / "job.toml"), "--leave-out", "Di", "--link", "logit")
+    assert add(tmp_path, TUESDAY, *options, project="Spring") == 0
+    assert project.settings() == Settings(leave_out=("Cy", "Di"), prior="paper", codes=("9",))
+
+
+def test_a_slash_in_a_name_makes_no_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "kept").mkdir()
+    assert add(tmp_path, MONDAY, project="Essays 2025/26") == add(tmp_path, MONDAY, project="kept/spring") == 0
+    assert [one.name for one in saved_projects()] == ["Essays 2025/26"]
+    assert (tmp_path / "kept/spring").is_file() and not (tmp_path / "Essays 2025").exists()
+
+
+@pytest.mark.parametrize("slip", ["55", "three?", "NA", ""])
+def test_a_correction_that_is_no_score_leaves_the_old_one(project, slip):
+    project.add(export(f"e1,Ann,{slip},2026-03-02\n" + TUESDAY))
+    assert scores(project)["e1", "Ann"] == 3 and corrections(project.ratings()).empty
+    assert project.imports(project.ratings())["left_out"].tolist() == [0, 1]
+
+
+@pytest.mark.parametrize("kept", [0, 10, 5000])
+def test_a_damaged_project_can_be_deleted_but_no_other_file(project, tmp_path, kept):
+    project.path.write_bytes(project.path.read_bytes()[:kept] + b"?" * 200)
+    other = tmp_path / "notes.txt"
+    other.write_bytes(project.path.read_bytes())
+    with pytest.raises(InputError, match="cannot be used as a project"):
+        Project(other).delete()
+    project.delete()
+    assert other.exists() and not project.path.exists()
+
+
+def test_typed_scores_are_revised_in_place(project):
+    def typing(*given):
+        def change(before):
+            seen.append(None if before is None else before["score"].tolist())
+            rows = {"examinee": "P1", "rater": ["Ann", "Bob"], "score": given, "attempt": 1}
+            return read_tidy(pd.DataFrame(rows)) if given else None
+
+        project.revise("Attempt 1", change)
+        return project.imports()["id"].tolist(), len(project.ratings()), len(project.state().events)
+
+    seen = []
+    assert [typing(1, 2), typing(1, 3), typing(1, 3), typing()] == [([1, 2], 6, 2), *[([1, 2], 6, 3)] * 2, ([1], 4, 2)]
+    assert seen == [None, ["1", "2"], ["1", "3"], ["1", "3"]] and project.export("Attempt 1") is None

@@ -1,6 +1,7 @@
 import gc
 import threading
 import weakref
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
@@ -12,8 +13,15 @@ from dashboard.runtime import waiting
 from dashboard.runtime.jobs import Job
 from dashboard.runtime.workspace import KEPT_RESULTS, Workspace
 
+pytestmark = pytest.mark.slow
 ROOM = pd.read_csv(SAMPLES / "training_room.csv")
 PAGES = [path.stem for path in (PACKAGE / "pages").glob("[a-z]*.py")]
+
+
+@pytest.fixture(autouse=True)
+def no_collections(monkeypatch):
+    """In a long test run each would take a good part of a second."""
+    monkeypatch.setattr("dashboard.runtime.workspace.gc", SimpleNamespace(collect=lambda: None))
 
 
 @pytest.fixture
@@ -39,11 +47,11 @@ def labelled(widgets, label):
     return found
 
 
-def upload(open_page, app, table, *others):
+def upload(open_page, app, table, *others, page="flags"):
     files = [("ratings.csv", table.to_csv(index=False).encode(), "text/csv"), *others]
     app = open_page("start", app)
     app.file_uploader(key="upload").set_value(files).run()
-    return open_page("flags", app)
+    return open_page(page, app)
 
 
 def test_the_menu_lists_every_page():
@@ -97,16 +105,17 @@ def test_another_file_of_the_same_name_replaces_the_results_and_frees_them(open_
 
 
 def test_settings_about_one_file_do_not_reach_the_next(open_page):
-    app = upload(open_page, open_page("flags", leave_out=["R2"], flag_probability=0.85), ROOM)
+    app = upload(open_page, open_page("settings", leave_out=["R2"], flag_probability=0.85), ROOM[:120], page="settings")
     assert app.session_state["workspace"].settings == hrm_engine.Settings(flag_probability=0.85)
 
 
-def test_a_settings_file_applies_whether_it_comes_with_the_ratings_or_before_them(open_page):
+def test_a_settings_file_holds_for_the_next_upload_whether_it_came_with_ratings_or_alone(open_page):
     file = ("s.toml", b'leave_out = ["R2"]', "text/plain")
-    assert flagged(upload(open_page, None, ROOM, file)) & {"R2", "R7"} == {"R7"}
-    app = open_page("settings", None)
-    app.file_uploader[0].set_value(file).run()
-    assert flagged(upload(open_page, app, ROOM)) & {"R2", "R7"} == {"R7"}
+    before = open_page("settings", None)
+    before.file_uploader[0].set_value(file).run()
+    for app in (upload(open_page, None, ROOM[:120], file, page="settings"), before):
+        upload(open_page, app, ROOM[:240], page="settings")
+        assert app.session_state["workspace"].settings.leave_out == ("R2",)
 
 
 def test_a_bad_upload_gets_a_message_in_place_of_the_old_results(open_page):
