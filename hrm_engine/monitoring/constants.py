@@ -7,7 +7,7 @@
 BANDWIDTH = 0.15  # of the cluster search, in classes: about the scatter of simulated sound raters' criteria
 LOG_D_BANDWIDTH = 0.45  # the same for log d
 CLUSTER_RADIUS = (1.6, 3.0)  # in bandwidths: the first, plus the second divided by the number of raters
-CORE_SHARE, CORE_REACH = 1 / 3, 0.8  # the bandwidth widens until that share of the pool is within that many of it
+CORE_REACH = 1.3  # the median squared distance from the mode, in bandwidths, of a pool with one standard
 HALF_WEIGHT_AT = 20  # shared ratings at which a rater counts half as much as a very busy one
 LEAST_VALIDITY = 30  # ratings of validity papers from which the comparison is with the truth; a convention
 SOUND_SEVERITY_SD = 0.08  # in classes, as simulated: another few raters would have set another standard ("4 raters")
@@ -32,9 +32,11 @@ CONCENTRATION = 20  # of the beta distribution by which sound raters' use of a s
 
 # People. Sizes are in standard deviations of the item's scores, or are log ratios.
 BORROWED = 10  # responses' worth of the pool's scatter in each rater's own; real halves then agree as promised
-OUTLIER_SD = 0.6  # how far the few unusual raters lie from the rest: the size of an effect planted in real ratings
-STANDS_OUT = 0.05  # the share of an ordinary pool that lies further out on one side than a rater who stands out
-ALWAYS_MATTERS = 3  # from this multiple of `act_size`, an effect stands out from any pool
+OUTLIER_SD = 0.5  # how far the few unusual raters lie from the rest: the size of an effect planted in real ratings
+NOT_A_LEAN = 2  # any other effect is this many times as large as a lean that matters as much
+STANDS_OUT = 0.025  # the share of an ordinary pool that lies further out on one side than a rater who stands out
+BOTH_ENDS = 2.0  # standard errors by which each end must have moved, for a pattern in both
+ALWAYS_MATTERS = 2.5  # from this multiple of `act_size`, an effect stands out from any pool
 FEWEST_FOR_STANDARD = 4
 LEAST_SCATTER = 0.15  # the spread of leans from which a pool has no common standard: the usual limit on an SMD
 LONGEST_LIST = (2, 0.3)  # people, or this share of them: no more than that can be said to stand out

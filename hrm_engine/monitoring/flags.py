@@ -132,7 +132,7 @@ class Pool:
             probability = np.concatenate([one[pattern] for one in modelled])
             act = (1 - probability) * cells.looks <= 1 - rules.act_probability
             if pattern in pooled:
-                act &= cells.stands_out(pattern)
+                act &= cells.stands_out(pattern) & cells.fits(pattern)
                 shows = np.where(comparable, cells.shows(pattern), -np.inf)
                 # The person's effect stands on each item where it shows, which one item at least must do.
                 shown = (shows >= 1) | (shows == pd.Series(shows).groupby(rater).transform("max").to_numpy())
@@ -212,4 +212,7 @@ def _unexplained(flags: list[Flag]) -> list[Flag]:
     weights = {CENTRAL.effect: AVOIDANCE_WEIGHT, NO_LOW.effect: AVOIDANCE_WEIGHT}
     sizes = [np.nan if flag.effect == SKIPPED.effect else flag.points * weights.get(flag.effect, 1) for flag in flags]
     least = EXPLAINED * np.nanmax([0, *sizes])
-    return [flag for flag, size in zip(flags, sizes, strict=True) if not size < least]
+    flags = [flag for flag, size in zip(flags, sizes, strict=True) if not size < least]
+    # If the item calls for action, so does any effect on it that is larger still.
+    acted = min((flag.points for flag in flags if flag.priority == "act"), default=np.inf)
+    return [flag._replace(priority="act") if flag.points > acted and flag.probability>=0.9 else flag for flag in flags]

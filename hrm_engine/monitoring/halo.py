@@ -13,6 +13,7 @@ from hrm_engine.model.estimates import Estimates
 from hrm_engine.model.items import node_weights
 from hrm_engine.model.panels import sittings
 from hrm_engine.monitoring import advice
+from hrm_engine.monitoring.constants import NOT_A_LEAN
 from hrm_engine.monitoring.evidence import PanelComparison
 from hrm_engine.monitoring.flags import Flag
 from hrm_engine.monitoring.judging import stands_out
@@ -37,9 +38,9 @@ def halo_flags(estimates: Estimates, panels: list[PanelComparison], rules: Setti
     usual = raters.groupby("group")[["ratio", "flat", "scatter"]].transform("median")
     log_ratio = np.log((raters["ratio"] + 1e-3) / (usual["ratio"] + 1e-3))
     variance = np.maximum(raters["scatter"], usual["scatter"]).clip(lower=0.1) / raters["sittings"]
-    belief = Belief(log_ratio.to_numpy(), np.sqrt(variance.to_numpy()), np.ones(len(raters), bool))
+    belief = Belief(log_ratio.to_numpy(), np.sqrt(variance.to_numpy()), np.ones(len(raters), bool), NOT_A_LEAN)
     probability = belief.beyond(-np.log(1 - rules.halo_size), -1)
-    act = (probability >= rules.act_probability) & stands_out(belief, -1, 2 * rules.act_size)
+    act = (probability >= rules.act_probability) & stands_out(belief, -1, rules)
     raters = raters.assign(
         probability=probability,
         priority=np.where(act, "act", "watch"),

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtri
 
-from hrm_engine.monitoring.constants import ALWAYS_MATTERS, BORDERLINE, STANDS_OUT
+from hrm_engine.monitoring.constants import ALWAYS_MATTERS, BORDERLINE, BOTH_ENDS, NOT_A_LEAN, STANDS_OUT
 from hrm_engine.monitoring.counted import HIGH, HIGH_ZONE, LEAN, LOW, LOW_ZONE, NOISE
 from hrm_engine.monitoring.pooling import Belief, Measures
 from hrm_engine.settings import Settings
@@ -33,9 +33,10 @@ class Test(NamedTuple):
     least: np.ndarray
 
 
-def stands_out(belief: Belief, sign: int, floor: float, looks: np.ndarray | int = 1) -> np.ndarray:
+def stands_out(belief: Belief, sign: int, rules: Settings, looks: np.ndarray | int = 1) -> np.ndarray:
     """Whether the value is large enough to act on, and further out than ordinary raters' are. The bar rises with the
     number of `looks` that a person had."""
+    floor = rules.act_size * belief.scale
     bar = np.clip(-ndtri(STANDS_OUT) * belief.spread, floor, ALWAYS_MATTERS * floor)
     return sign * belief.mean >= bar * ndtri(STANDS_OUT / looks) / ndtri(STANDS_OUT)
 
@@ -52,7 +53,8 @@ class Judgement:
     def _belief(self, *columns: int) -> Belief:
         """About the mean of these measures."""
         estimate, error = self.measures.estimate[:, columns], self.measures.error[:, columns]
-        return Belief(estimate.mean(axis=1), np.linalg.norm(error, axis=1) / len(columns), self.pool)
+        scale = 1 if columns == (LEAN,) else NOT_A_LEAN
+        return Belief(estimate.mean(axis=1), np.linalg.norm(error, axis=1) / len(columns), self.pool, scale)
 
     @cached_property
     def lean(self) -> Belief:
@@ -93,9 +95,7 @@ class Judgement:
         return np.max([test.sign * test.belief.estimate / test.least for test in self.tests[pattern]], axis=0)
 
     def stands_out(self, pattern: Pattern) -> np.ndarray:
-        """A rare end moves few scores, so anything but a lean must be twice as large."""
-        floor = self.rules.act_size * (1 if pattern in (LENIENT, SEVERE) else 2)
-        return np.any([stands_out(test.belief, test.sign, floor, self.looks) for test in self.tests[pattern]], axis=0)
+        return np.any([stands_out(test.belief, test.sign, self.rules, self.looks) for test in self.tests[pattern]], axis=0)
 
     @cached_property
     def _fits(self) -> dict[Pattern, np.ndarray]:
@@ -104,18 +104,21 @@ class Judgement:
         weight = 1 / (self.measures.error**2 + spread**2) + 1e-12
         ways = {LENIENT: (1, -1), SEVERE: (-1, 1), NO_LOW: (1, 0), NO_HIGH: (0, 1), CENTRAL: (1, 1), EXTREME: (-1, -1)}
         pairs = np.array([(low, high) for low in (LOW, LOW_ZONE) for high in (HIGH, HIGH_ZONE)])
-        return {
+        fits = {
             pattern: ((estimate * weight)[:, pairs] @ way / np.sqrt(weight[:, pairs] @ np.abs(way))).max(axis=1)
             for pattern, way in ways.items()
         }
+        for pattern, sign in ((CENTRAL, 1), (EXTREME, -1)):
+            fits[pattern] *= (sign * estimate * np.sqrt(weight))[:, pairs].min(axis=2).max(axis=1) >= BOTH_ENDS
+        return fits
+
+    def fits(self, pattern: Pattern) -> np.ndarray | bool:
+        """A pattern in the ends counts only if no other fits them better, since a lean also empties an end."""
+        return pattern in (LENIENT, SEVERE, IMPRECISE) or self._fits[pattern] == np.max(list(self._fits.values()), 0)
 
     def patterns(self, times: float = 1.0) -> Iterator[tuple[Pattern, np.ndarray]]:
-        """Each pattern with its probability. One about the ends counts only if nothing fits them better, since a lean
-        also empties an end."""
-        best = np.max(list(self._fits.values()), axis=0)
-        for pattern in self.tests:
-            fits = pattern in (LENIENT, SEVERE, IMPRECISE) or self._fits[pattern] == best
-            yield pattern, self.probability(pattern, times) * fits
+        """Each pattern with its probability."""
+        return ((pattern, self.probability(pattern, times) * self.fits(pattern)) for pattern in self.tests)
 
     @cached_property
     def undecided(self) -> np.ndarray:

@@ -10,7 +10,7 @@ from scipy.special import ndtr, ndtri, softmax
 from hrm_engine.monitoring.constants import BORROWED, OUTLIER_SD
 from hrm_engine.monitoring.counted import ENDS, LEAN, NOISE, Counted
 
-SPREADS = OUTLIER_SD * np.geomspace(0.03, 2, 15)  # the grids over which a pool's prior is learned
+SPREADS = np.geomspace(0.02, 1.2, 25)  # the grids over which a pool's prior is learned
 OUTLIER_SHARES = np.array([0.03, 0.1, 0.3])
 
 
@@ -22,12 +22,13 @@ class Belief:
     estimate: np.ndarray
     error: np.ndarray  # infinite where nothing is known
     pool: np.ndarray
+    scale: float = 1.0  # how large a value is, as a multiple of a lean that matters as much
 
     @cached_property
     def _prior(self) -> np.ndarray:
         """The probability of each spread and share."""
         known = self.pool & np.isfinite(self.error)
-        total = self.error[known] ** 2 + np.add.outer([0, OUTLIER_SD**2], SPREADS**2)[:, :, None]
+        total = self.error[known] ** 2 + np.add.outer([0, (self.scale * OUTLIER_SD) ** 2], SPREADS**2)[:, :, None]
         usual, outlying = np.exp(-(self.estimate[known] ** 2) / (2 * total)) / np.sqrt(total)
         mixed = usual + OUTLIER_SHARES[:, None, None] * (outlying - usual)
         return softmax(np.log(mixed + 1e-300).sum(axis=-1))
@@ -43,7 +44,7 @@ class Belief:
     @cached_property
     def _posterior(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         share = self._prior.sum(axis=1) @ OUTLIER_SHARES
-        prior = self.spread**2 + np.array([[0], [OUTLIER_SD**2]])
+        prior = self.spread**2 + np.array([[0], [(self.scale * OUTLIER_SD) ** 2]])
         total = prior + self.error.clip(1e-6, 1e3) ** 2
         weight = softmax(np.log([[1 - share], [share]] / np.sqrt(total)) - self.estimate**2 / (2 * total), axis=0)
         return weight, prior / total * self.estimate, np.sqrt(prior - prior**2 / total)

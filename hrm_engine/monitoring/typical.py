@@ -10,7 +10,7 @@ from hrm_engine.monitoring.constants import (
     BANDWIDTH,
     CLUSTER_RADIUS,
     CORE_REACH,
-    CORE_SHARE,
+    
     HALF_WEIGHT_AT,
     LEAST_VALIDITY,
     LOG_D_BANDWIDTH,
@@ -87,9 +87,8 @@ def _cluster_weights(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
     boundaries = values.shape[1] - 1
     scaled = values / np.r_[LOG_D_BANDWIDTH, np.full(boundaries, BANDWIDTH * np.sqrt(boundaries))]
     squares = _squares_from_mode(scaled, weights)
-    # In a widely scattered pool a narrow search would settle on any chance clump.
-    if (scatter := np.quantile(squares, CORE_SHARE) / CORE_REACH**2) > 1:
-        squares = _squares_from_mode(scaled / np.sqrt(scatter), weights)
+    # A scattered pool has no cluster, only chance clumps. Its weights flatten, and its centre becomes nearly its mean.
+    squares /= max(np.median(squares) / CORE_REACH, 1) ** 2
     radius = CLUSTER_RADIUS[0] + CLUSTER_RADIUS[1] / len(values)
     return np.exp(-((squares.clip(max=100) / radius**2) ** 2)) + 1e-12
 

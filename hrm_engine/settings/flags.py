@@ -16,7 +16,7 @@ class FlagRules:
     """Sizes are in classes (t = c / d) from the typical rater, unless the name says otherwise."""
 
     flag_probability: Share = 0.8
-    act_size: Size = 0.2  # the least lean to act on, in standard deviations of the scores
+    act_size: Size = 0.25  # the least lean to act on, in standard deviations of the scores
     precision_ratio: Share = 0.7
     spread_size: Size = 0.15
     restriction_size: Size = 0.35
