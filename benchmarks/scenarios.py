@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from hrm_engine.simulate import PAPER_ITEMS, PLANTED, Design, even_item
+from hrm_engine.simulate import PAPER_ITEMS, PLANTED, Design, even_item, realistic
 
 PAPER = Design(planted_share=0.15)
 SHIFTS = ("lenient", "severe")
@@ -21,6 +21,7 @@ def traits(count: int, examinees: int, raters: int, **changes: object) -> Design
 
 
 SPARSE = Design(8000, PAPER_ITEMS[:1], raters=30, workload_spread=0.3, second_reads=0.15)
+REALISTIC = realistic(planted_share=0.2, planted_size=1.5)
 
 SCENARIOS = {
     "paper's design": PAPER,
@@ -46,4 +47,10 @@ SCENARIOS = {
     "continuous quality": replace(PAPER, perception="continuous"),
     "Patz raters": replace(PAPER, perception="patz", planted=(*SHIFTS, "low_precision")),
     "random and reversed raters": replace(PAPER, planted=("random", "reverse")),
+    "8 weakly linked teams": Design(6000, PAPER_ITEMS[:1], 64, planted_share=0.15, teams=8, across_teams=0.02),
+    "realistic": REALISTIC,
+    "realistic, alike": replace(REALISTIC, lean_spread=0.0),
+    "realistic, scattered": replace(REALISTIC, lean_spread=0.4),
+    "realistic, 20% second reads": replace(REALISTIC, examinees=5000, second_reads=0.2),
+    "realistic, 10 traits": realistic(1000, 20, 10, 4, lean_spread=0.0, planted_share=0.15),
 }

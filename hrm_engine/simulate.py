@@ -50,6 +50,8 @@ class Design:
     workload_spread: float = 0.7  # SD of log workloads
     reads: int = 2
     second_reads: float = 1.0  # share of responses that get more than one read
+    teams: int = 1  # rater j is in team j % teams
+    across_teams: float = 1.0  # share of responses whose readers may come from any team, not all from one
     traits: bool = False  # an examinee's raters score all the items
     planted_share: float = 0.0
     planted: tuple[str, ...] = PLANTED
@@ -220,11 +222,13 @@ def _assign(
         readers = _deal(workloads, design.reads, rng)
     else:
         readers = np.empty((people, design.reads), int)
+        within = rng.random(people) >= design.across_teams if design.teams > 1 else np.zeros(people, bool)
         for read in range(design.reads):
             waiting = np.arange(people)
             while len(waiting):
                 drawn = readers[waiting, read] = rng.choice(raters, len(waiting), p=workloads / workloads.sum())
                 taken = (readers[waiting, :read] == drawn[:, None]).any(axis=1)
+                taken |= within[waiting] & ((drawn - readers[waiting, 0]) % design.teams > 0)
                 waiting = waiting[taken | ((read == 0) & weak[drawn] & (theta[waiting] > 0))]
     kept = np.ones(readers.shape, bool)
     kept[:, 1:] = rng.random((people, 1)) < design.second_reads

@@ -116,7 +116,7 @@ class Pool:
         flags, calls = [], self._calls()
         for (number, unit), own in calls.items():
             described = (_flag(self.panels[number], unit, pattern, *call) for pattern, call in own.items())
-            flags += _unexplained([flag for flag in described if flag.points > 0])
+            flags += _unexplained([flag for flag in described if flag.points > 0], self.rules)
         return flags
 
     def _calls(self) -> dict[tuple[int, int], dict[Pattern, tuple[float, bool]]]:
@@ -184,7 +184,8 @@ def _flag(panel: PanelComparison, unit: int, pattern: Pattern, probability: floa
             scores, size = given > 0, max(np.abs(moved).sum(), 1e-9)
         elif pattern == SKIPPED:
             scores = level == panel.evidence.skipped[unit].argmax() + 1
-            size = (usual - given) @ scores * item.step
+            # A score is not skipped if those beyond it go unused too: that is an end avoided.
+            size = (usual - given) @ scores * item.step * _between(scores, given > usual / 2)
             act &= size >= panel.rules.act_size * counted.sd
         else:
             # Of an end score and its wider zone, the one that shows the pattern more surely.
@@ -202,7 +203,11 @@ def _flag(panel: PanelComparison, unit: int, pattern: Pattern, probability: floa
     return Flag(*who, size, share, panel.n[unit], seen, action, "", pattern.direction, boundary, *shares)
 
 
-def _unexplained(flags: list[Flag]) -> list[Flag]:
+def _between(scores: np.ndarray, used: np.ndarray) -> bool:
+    return bool(used[: scores.argmax()].any() and used[scores.argmax() + 1 :].any())
+
+
+def _unexplained(flags: list[Flag], rules: Settings) -> list[Flag]:
     """Of one rater's flags on one item, those that are not a side effect of a larger one."""
     effects = {flag.effect for flag in flags}
     if ONE_SCORE.effect in effects:
@@ -213,6 +218,9 @@ def _unexplained(flags: list[Flag]) -> list[Flag]:
     sizes = [np.nan if flag.effect == SKIPPED.effect else flag.points * weights.get(flag.effect, 1) for flag in flags]
     least = EXPLAINED * np.nanmax([0, *sizes])
     flags = [flag for flag, size in zip(flags, sizes, strict=True) if not size < least]
-    # If the item calls for action, so does any effect on it that is larger still.
+    # If the item calls for action, so does any sure effect on it that is larger still.
     acted = min((flag.points for flag in flags if flag.priority == "act"), default=np.inf)
-    return [flag._replace(priority="act") if flag.points > acted and flag.probability>=0.9 else flag for flag in flags]
+    return [
+        flag._replace(priority="act") if flag.points > acted and flag.probability >= rules.act_probability else flag
+        for flag in flags
+    ]

@@ -70,7 +70,7 @@ def people_table(evidence: pd.DataFrame, concerns: pd.DataFrame) -> pd.DataFrame
     table["also"] = table["rater"].map(joined(concerns[concerns["rater"].duplicated()], ["rater"], "headline"))
     table = table.fillna({"priority": unflagged, "changed": 0, "item_count": 0}).astype({"item_count": int})
     words = ["effect", "headline", "items", "item", "certainty", "also", *TEXTS]
-    table[words] = table[words].fillna("").astype(str)
+    table[words] = table[words].astype(str).fillna("")
     table["more"] = table["more"].where(table["priority"] == "too_few")
     order = np.lexsort(
         (-table["changed"], table["state"] != "", table["engine"], table["priority"].map(PRIORITIES.index))

@@ -39,7 +39,7 @@ def flag_table(fit: Fit, flags: list[Flag], drift: Drift, sd: pd.Series) -> pd.D
     # The whole window's verdict gives way to what the rater does now.
     was = moved.assign(direction=moved["outdated"].map({"lenient": "high", "severe": "low"}), effect=moved["outdated"])
     outdated = among(table, was, "direction") | among(table, was, "effect")
-    outdated |= among(table, moved[moved["state"] == "unsteady"].assign(effect="low_precision"), "effect")
+    outdated |= among(table, moved.assign(effect="low_precision"), "effect")
     settled = among(table, others[~large & (others["effect"] == "drift") & (others["direction"] != "")])
     table.loc[settled & table["effect"].isin(["lenient", "severe"]), "priority"] = "watch"
     others = others[~others["pattern"].isin(OVER) | among(others, table[outdated])]
@@ -77,7 +77,8 @@ def after_coaching(flags: pd.DataFrame, drift: Drift, log: pd.DataFrame) -> pd.D
             (flags["rater"] == rater) & (flags["effect"] == effect),
             since_coaching(drift, rater, done, effect),
         )
-        if effect == "drift" and since.verdict != "unknown":  # its own words already say where they are now
+        # Drift's own words say where they are now, and so does any flag that rests wholly on later work.
+        if (effect == "drift" and since.verdict != "unknown") or (len(drift.periods) and not drift.periods.through(done)):
             flags.loc[rows, "caveat"] = f"Coached ({done})."
             continue
         flags.loc[rows, "caveat"] = f"Coached ({done}). {since.text}"
