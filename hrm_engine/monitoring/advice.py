@@ -95,11 +95,11 @@ def gave(scores: str, share: float, usual: float) -> str:
     return f"Gave {many} {scores}; on the same work the typical rater gives that to {percent(usual)}."
 
 
-def scattered(apart: float) -> str:
+def scattered(flagged: int, people: int, apart: float) -> str:
     return (
-        f"These raters share no common standard: on the same work, two of them differ by {apart:.2f} points on "
-        "average through leniency alone. Recalibrate the whole team first. Only those who stand out even from this "
-        "pool are listed to act on."
+        f"These raters share no common standard: {flagged:,} of {people:,} surely differ from the typical rater, and "
+        f"the leans of any two are {apart:.2f} points apart on average. Recalibrate the whole team first. Only those "
+        "who stand out even from this pool are listed to act on."
     )
 
 

@@ -7,7 +7,7 @@
 BANDWIDTH = 0.15  # of the cluster search, in classes: about the scatter of simulated sound raters' criteria
 LOG_D_BANDWIDTH = 0.45  # the same for log d
 CLUSTER_RADIUS = (1.6, 3.0)  # in bandwidths: the first, plus the second divided by the number of raters
-CORE_REACH = 1.3  # the median squared distance from the mode, in bandwidths, of a pool with one standard
+CORE_REACH = 1.0  # the median squared distance from the mode, in bandwidths, of a pool with one standard
 HALF_WEIGHT_AT = 20  # shared ratings at which a rater counts half as much as a very busy one
 LEAST_VALIDITY = 30  # ratings of validity papers from which the comparison is with the truth; a convention
 SOUND_SEVERITY_SD = 0.08  # in classes, as simulated: another few raters would have set another standard ("4 raters")
@@ -36,12 +36,9 @@ OUTLIER_SD = 0.5  # how far the few unusual raters lie from the rest: the size o
 NOT_A_LEAN = 2  # any other effect is this many times as large as a lean that matters as much
 STANDS_OUT = 0.025  # the share of an ordinary pool that lies further out on one side than a rater who stands out
 BOTH_ENDS = 2.0  # standard errors by which each end must have moved, for a pattern in both
-ALWAYS_MATTERS = 2.5  # from this multiple of `act_size`, an effect stands out from any pool
-FEWEST_FOR_STANDARD = 4
-LEAST_SCATTER = 0.15  # the spread of leans from which a pool has no common standard: the usual limit on an SMD
+ALWAYS_MATTERS = 2  # from this multiple of `act_size`, an effect stands out from any pool
+SCATTERED = (5, 0.5)  # a pool of this many people has no common standard if over this share of them are flagged
 LONGEST_LIST = (2, 0.3)  # people, or this share of them: no more than that can be said to stand out
 # On the probit scale, "undecided" is a band about 0.84 wide. With r times the evidence the verdict moves by a normal
 # step of variance r - 1, which at r = 3 leaves the band about three times in four, wherever in it the rater stands.
 EVIDENCE_NEEDED = 3
-EXPLAINED = 0.5  # an effect that moves under this share of the points of another on the item is its side effect
-AVOIDANCE_WEIGHT = 3  # in that comparison: avoiding an end brings a lean and disagreement as large as itself

@@ -263,5 +263,13 @@ def _noise(network: Network, squares: np.ndarray, people: Standard) -> tuple[np.
     for _ in range(8):
         noise += seen - own_part * noise - (1 - own_part) * (network.partners @ noise) / network.information
     usual = people.centre(noise).clip(min=NOISELESS)
-    unit = network.unit
-    return noise / usual - 1, (squares - seen[unit]) * network.checked / (usual * np.sqrt(own_part))[unit]
+    relative = (reads * (noise / usual).clip(min=0.5) + BORROWED) / (reads + BORROWED)
+    # Then each read counts by the share of its gap that would be the rater's own: little, beside a noisy partner.
+    unit, weight = network.unit, network.weight
+    expected = weight + (1 - weight) * network.of_others(relative[unit])
+    own, excess = weight / expected, squares / (usual[unit] * expected) - 1
+    information = network.by_unit(own**2) + RIDGE
+    value = network.by_unit(own * excess) / information
+    scale = (network.information / information)[unit] / np.sqrt(weight.clip(min=0.5))
+    centre = 1 + people.centre(value).clip(min=-0.5)
+    return (1 + value) / centre - 1, own * (excess - own * value[unit]) * scale / centre[unit]

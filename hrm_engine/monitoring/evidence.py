@@ -90,12 +90,6 @@ class ItemComparison:
             return self.sampler
         return Sampler(self.estimates.humans, typical_raters(self.estimates.humans))
 
-    def response_groups(self) -> np.ndarray:
-        """Whose typical rater each response is measured by: its readers' group, or the largest if it has one reader."""
-        panel = self.estimates.humans.panel
-        group, reads = panel.units["group"].where(panel.units["shared"] > 0, 1).to_numpy(), panel.reads
-        return group[reads.unit[np.searchsorted(reads.response, np.arange(len(reads.person)))]]
-
     @cached_property
     def frequencies(self) -> np.ndarray:
         """How often the humans gave each score."""

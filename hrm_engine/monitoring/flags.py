@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from hrm_engine.monitoring import advice
-from hrm_engine.monitoring.constants import AVOIDANCE_WEIGHT, EXPLAINED, FEWEST_FOR_STANDARD, LEAST_SCATTER
+from hrm_engine.monitoring.constants import NOT_A_LEAN
 from hrm_engine.monitoring.counted import ENDS
 from hrm_engine.monitoring.evidence import PanelComparison
 from hrm_engine.monitoring.judging import (
@@ -27,7 +27,7 @@ from hrm_engine.monitoring.judging import (
     Judgement,
     Pattern,
 )
-from hrm_engine.monitoring.pooling import Belief, Measures, pool_items
+from hrm_engine.monitoring.pooling import Measures, pool_items
 from hrm_engine.settings import Settings
 
 ONE_SCORE, SKIPPED = Pattern("one_score"), Pattern("skipped_score")
@@ -85,32 +85,21 @@ class Pool:
     @cached_property
     def cells(self) -> Judgement:
         """A row per unit, panel after panel."""
-        parts = [(Measures.of_item(one.counted), one.rater, one.obstacle == "", one.is_human) for one in self.panels]
-        measures, raters, judged, human = zip(*parts, strict=True)
-        rater, pool = np.concatenate(raters), np.concatenate([a & b for a, b in zip(judged, human, strict=True)])
-        looks = np.bincount(rater, np.concatenate(judged)).clip(min=1)[rater]
-        return Judgement(Measures(*map(np.concatenate, zip(*measures, strict=True))), pool, self.rules, looks)
+        measures = zip(*(Measures.of_item(panel.counted) for panel in self.panels), strict=True)
+        pool = np.concatenate([(panel.obstacle == "") & panel.is_human for panel in self.panels])
+        return Judgement(Measures(*map(np.concatenate, measures)), pool, self.rules)
 
     @cached_property
     def sd(self) -> dict[int, float]:
         """Of each item's scores, by item code."""
         return {panel.raters.panel.item: panel.counted.sd for panel in self.panels}
 
-    def scatter(self, crowded: bool) -> float:
-        """The mean distance in points between two people's leans, if the pool has no common standard; or else 0.
-
-        It has none if the ordinary raters' leans surely spread as wide as a lean that is flagged, or if too many
-        are far out for one list, which is `crowded`.
-        """
-        lean, pool = self.people.lean, self.people.pool
-        if pool.sum() <= FEWEST_FOR_STANDARD:
-            return 0.0
-        among = Belief(lean.estimate[pool] - np.median(lean.estimate[pool]), lean.error[pool], pool[pool])
-        limit = max(np.median(self.people.least_lean[pool]), LEAST_SCATTER)
-        if not crowded and among.spread_beyond(limit) < self.rules.required_probability:
-            return 0.0
-        leans = np.sort(among.mean) * np.mean(list(self.sd.values()))
-        return float(4 * leans @ (np.arange(len(leans)) - (len(leans) - 1) / 2) / (len(leans) * (len(leans) - 1)))
+    @cached_property
+    def apart(self) -> float:
+        """The mean distance in points between the leans of two people who can be judged."""
+        leans = np.sort(self.people.lean.mean[self.people.pool]) * np.mean(list(self.sd.values()))
+        place = np.arange(len(leans)) - (len(leans) - 1) / 2
+        return float(4 * leans @ place / max(len(leans) * (len(leans) - 1), 1))
 
     def flags(self) -> list[Flag]:
         flags, calls = [], self._calls()
@@ -124,15 +113,16 @@ class Pool:
         rules, people, cells = self.rules, self.people, self.cells
         rater = np.concatenate([panel.rater for panel in self.panels])
         comparable = np.concatenate([panel.comparable & (panel.counted.compared > 0) for panel in self.panels])
+        looks = np.bincount(rater, np.concatenate([one.obstacle == "" for one in self.panels])).clip(min=1)[rater]
         place = [(number, unit) for number, panel in enumerate(self.panels) for unit in range(len(panel.rater))]
         modelled = [dict(_modelled(panel)) for panel in self.panels]
         pooled = dict(people.patterns())
         calls: dict[tuple[int, int], dict[Pattern, tuple[float, bool]]] = {}
         for pattern in modelled[0]:
             probability = np.concatenate([one[pattern] for one in modelled])
-            act = (1 - probability) * cells.looks <= 1 - rules.act_probability
+            act = (1 - probability) * looks <= 1 - rules.act_probability
             if pattern in pooled:
-                act &= cells.stands_out(pattern) & cells.fits(pattern)
+                act &= cells.stands_out_among(pattern, looks)
                 shows = np.where(comparable, cells.shows(pattern), -np.inf)
                 # The person's effect stands on each item where it shows, which one item at least must do.
                 shown = (shows >= 1) | (shows == pd.Series(shows).groupby(rater).transform("max").to_numpy())
@@ -212,12 +202,19 @@ def _unexplained(flags: list[Flag], rules: Settings) -> list[Flag]:
     effects = {flag.effect for flag in flags}
     if ONE_SCORE.effect in effects:
         return [flag for flag in flags if flag.effect == ONE_SCORE.effect]
-    if CENTRAL.effect in effects:
-        flags = [flag for flag in flags if flag.effect != NO_LOW.effect]
-    weights = {CENTRAL.effect: AVOIDANCE_WEIGHT, NO_LOW.effect: AVOIDANCE_WEIGHT}
-    sizes = [np.nan if flag.effect == SKIPPED.effect else flag.points * weights.get(flag.effect, 1) for flag in flags]
-    least = EXPLAINED * np.nanmax([0, *sizes])
-    flags = [flag for flag, size in zip(flags, sizes, strict=True) if not size < least]
+    # Avoiding both ends includes avoiding one, and an imprecise rater strays into the ends.
+    implied = {NO_LOW.effect: CENTRAL.effect, EXTREME.effect: IMPRECISE.effect}
+    flags = [flag for flag in flags if implied.get(flag.effect) not in effects]
+    leans = [flag for flag in flags if flag.effect in (LENIENT.effect, SEVERE.effect)]
+    for lean in leans:
+        # A lean empties one end and adds to disagreement; an emptied end and guessing both shift the mean.
+        rivals = [flag for flag in flags if flag.effect == IMPRECISE.effect or flag.direction in (lean.direction, "inward") and flag is not lean]
+        if any(NOT_A_LEAN * rival.points > lean.points for rival in rivals if rival.effect != IMPRECISE.effect) or any(rival.points > lean.points for rival in rivals):
+            flags.remove(lean)
+        else:
+            flags = [flag for flag in flags if flag not in rivals or NOT_A_LEAN * flag.points > lean.points]
+    avoided = max((flag.points for flag in flags if flag.effect in (CENTRAL.effect, NO_LOW.effect)), default=0)
+    flags = [flag for flag in flags if flag.effect != IMPRECISE.effect or flag.points > avoided]
     # If the item calls for action, so does any sure effect on it that is larger still.
     acted = min((flag.points for flag in flags if flag.priority == "act"), default=np.inf)
     return [

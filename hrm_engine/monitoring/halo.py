@@ -16,7 +16,7 @@ from hrm_engine.monitoring import advice
 from hrm_engine.monitoring.constants import NOT_A_LEAN
 from hrm_engine.monitoring.evidence import PanelComparison
 from hrm_engine.monitoring.flags import Flag
-from hrm_engine.monitoring.judging import stands_out
+from hrm_engine.monitoring.judging import bar
 from hrm_engine.monitoring.pooling import Belief
 from hrm_engine.settings import Settings
 
@@ -40,7 +40,7 @@ def halo_flags(estimates: Estimates, panels: list[PanelComparison], rules: Setti
     variance = np.maximum(raters["scatter"], usual["scatter"]).clip(lower=0.1) / raters["sittings"]
     belief = Belief(log_ratio.to_numpy(), np.sqrt(variance.to_numpy()), np.ones(len(raters), bool), NOT_A_LEAN)
     probability = belief.beyond(-np.log(1 - rules.halo_size), -1)
-    act = (probability >= rules.act_probability) & stands_out(belief, -1, rules)
+    act = (probability >= rules.act_probability) & (-belief.mean >= bar(belief, rules))
     raters = raters.assign(
         probability=probability,
         priority=np.where(act, "act", "watch"),

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from hrm_engine.monitoring.constants import ALWAYS_MATTERS, BORDERLINE, BOTH_ENDS, NOT_A_LEAN, STANDS_OUT
-from hrm_engine.monitoring.counted import HIGH, HIGH_ZONE, LEAN, LOW, LOW_ZONE, NOISE
+from hrm_engine.monitoring.counted import ENDS, HIGH, HIGH_ZONE, LEAN, LOW, LOW_ZONE, NOISE
 from hrm_engine.monitoring.pooling import Belief, Measures
 from hrm_engine.settings import Settings
 
@@ -33,12 +33,10 @@ class Test(NamedTuple):
     least: np.ndarray
 
 
-def stands_out(belief: Belief, sign: int, rules: Settings, looks: np.ndarray | int = 1) -> np.ndarray:
-    """Whether the value is large enough to act on, and further out than ordinary raters' are. The bar rises with the
-    number of `looks` that a person had."""
+def bar(belief: Belief, rules: Settings) -> float:
+    """The least value to act on: large enough to matter, and further out than ordinary raters' are."""
     floor = rules.act_size * belief.scale
-    bar = np.clip(-ndtri(STANDS_OUT) * belief.spread, floor, ALWAYS_MATTERS * floor)
-    return sign * belief.mean >= bar * ndtri(STANDS_OUT / looks) / ndtri(STANDS_OUT)
+    return float(np.clip(-ndtri(STANDS_OUT) * belief.spread, floor, ALWAYS_MATTERS * floor))
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +46,6 @@ class Judgement:
     measures: Measures
     pool: np.ndarray  # the rows that show what is ordinary: the people who can be judged
     rules: Settings
-    looks: np.ndarray | int = 1
 
     def _belief(self, *columns: int) -> Belief:
         """About the mean of these measures."""
@@ -92,10 +89,25 @@ class Judgement:
 
     def shows(self, pattern: Pattern) -> np.ndarray:
         """The counted size as a multiple of the least, with no allowance for chance."""
-        return np.max([test.sign * test.belief.estimate / test.least for test in self.tests[pattern]], axis=0)
+        tests = self.tests[pattern]
+        size = np.max([test.sign * test.belief.estimate / test.least for test in tests], axis=0)
+        if pattern in (CENTRAL, EXTREME):  # the end that moved less
+            ends = (tests[0].sign * self.measures.estimate[:, ENDS]).reshape(-1, 2, 2).max(axis=2)
+            return ends.min(axis=1) / tests[0].least
+        return size
 
     def stands_out(self, pattern: Pattern) -> np.ndarray:
-        return np.any([stands_out(test.belief, test.sign, self.rules, self.looks) for test in self.tests[pattern]], axis=0)
+        return np.any([sign * belief.mean >= bar(belief, self.rules) for belief, sign, _ in self.tests[pattern]], axis=0)
+
+    def stands_out_among(self, pattern: Pattern, looks: np.ndarray) -> np.ndarray:
+        """For one of a person's several items, where the model has already found the pattern. The largest of so many
+        `looks` is further out by nature, and by luck too."""
+        nature, luck = ndtri(STANDS_OUT / looks) / ndtri(STANDS_OUT), -ndtri(0.5 / looks)
+        margins = [
+            sign * belief.estimate - luck * belief.error.clip(max=1e3) - nature * bar(belief, self.rules)
+            for belief, sign, _ in self.tests[pattern]
+        ]
+        return (np.max(margins, axis=0) >= 0) & self.fits(pattern)
 
     @cached_property
     def _fits(self) -> dict[Pattern, np.ndarray]:
@@ -114,7 +126,10 @@ class Judgement:
 
     def fits(self, pattern: Pattern) -> np.ndarray | bool:
         """A pattern in the ends counts only if no other fits them better, since a lean also empties an end."""
-        return pattern in (LENIENT, SEVERE, IMPRECISE) or self._fits[pattern] == np.max(list(self._fits.values()), 0)
+        if pattern in (LENIENT, SEVERE, IMPRECISE):
+            return True
+        best = self._fits[pattern] == np.max(list(self._fits.values()), axis=0)
+        return best & (self.probability(IMPRECISE) < 0.5) if pattern == EXTREME else best
 
     def patterns(self, times: float = 1.0) -> Iterator[tuple[Pattern, np.ndarray]]:
         """Each pattern with its probability."""
@@ -124,5 +139,5 @@ class Judgement:
     def undecided(self) -> np.ndarray:
         """An effect is likelier than not, or the scores themselves leave room for a lean that always matters."""
         likely = np.any([probability >= 0.5 for _, probability in self.patterns(BORDERLINE)], axis=0)
-        reach = np.abs(self.lean.estimate) + ndtri(self.rules.act_probability) * self.lean.error
+        reach = np.abs(self.lean.estimate) + ndtri(self.rules.required_probability) * self.lean.error
         return likely | (reach > np.maximum(ALWAYS_MATTERS * self.rules.act_size, self.least_lean))

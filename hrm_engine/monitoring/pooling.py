@@ -38,9 +38,6 @@ class Belief:
         """The standard deviation of ordinary raters' true values."""
         return float(self._prior.sum(axis=0) @ SPREADS)
 
-    def spread_beyond(self, limit: float) -> float:
-        return float(self._prior[:, limit < SPREADS].sum())
-
     @cached_property
     def _posterior(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         share = self._prior.sum(axis=1) @ OUTLIER_SHARES

@@ -12,6 +12,7 @@ from hrm_engine.drift.window import Drift, follow
 from hrm_engine.errors import InputError
 from hrm_engine.model.fitting import Fit, one_blas_thread
 from hrm_engine.monitoring import advice
+from hrm_engine.monitoring.constants import SCATTERED
 from hrm_engine.monitoring.evidence import ItemComparison, PanelComparison
 from hrm_engine.monitoring.findings import Finding, findings
 from hrm_engine.monitoring.flags import Pool
@@ -75,14 +76,25 @@ class Review(Summarised):
     def findings(self) -> pd.DataFrame:
         """item, kind, estimate, low, high, text: what is nobody's fault in particular, the whole pool's first."""
         fit, rows = self.fit, []
-        crowded = (self.flags["caveat"] == advice.CROWDED_OUT).any()
-        if apart := self.pool.scatter(crowded):
-            rows.append(("", *Finding("scattered_pool", advice.scattered(apart), apart)))
+        if flagged := self._scattered():
+            rows.append(("", *Finding("scattered_pool", advice.scattered(*flagged, self.pool.apart), self.pool.apart)))
         if text := too_unreliable(fit.ratings):
             rows.append(("", *Finding("unreliable", text)))
         first = pd.DataFrame(rows, columns=["item", *Finding._fields]).astype(Finding.__annotations__)
         rest = findings(fit, self.items, self.drift)
         return pd.concat([first[rest.columns], rest], ignore_index=True).astype({"item": str})
+
+    def _scattered(self) -> tuple[int, int] | None:
+        """How many people are flagged, and of how many, if that leaves no common standard. A pool that is off together,
+        as validity papers or reference raters may show, still has one."""
+        judgement = self.pool.people
+        people = self.fit.ratings.labels("rater")[judgement.pool]
+        flags = self.flags[self.flags["rater"].isin(people)]
+        flagged, (fewest, share) = flags["rater"].nunique(), SCATTERED
+        if len(people) < fewest or (flagged <= share * len(people) and advice.CROWDED_OUT not in set(flags["caveat"])):
+            return None
+        leans = (judgement.lean.mean / judgement.least_lean)[judgement.pool]
+        return None if abs(np.median(leans)) > max(leans.std(), 1) else (flagged, len(people))
 
     @cached_property
     def items(self) -> dict[str, ItemComparison]:
@@ -103,7 +115,7 @@ class Review(Summarised):
     @cached_property
     def responses(self) -> pd.DataFrame:
         """examinee, item, reported, adjusted_score, fair_score, fair_se, and each class's probability, p1 .. pM."""
-        return self.scored.table(pd.concat(map(response_table, self.items.values())).drop(columns="fair_score"))
+        return self.scored.table(pd.concat(map(response_table, self.items.values()), ignore_index=True))
 
     @cached_property
     def rereads(self) -> pd.DataFrame:

@@ -66,7 +66,6 @@ def response_table(item: ItemComparison) -> pd.DataFrame:
     """Each class's probability. It is empty where no response was read twice."""
     panel, posterior = item.estimates.humans.panel, item.estimates.posterior * (1 if item.overlaps else np.nan)
     columns = {f"p{number + 1}": column for number, column in enumerate(posterior.T)}
-    columns["fair_score"] = np.vecdot(posterior, item.scoring.expected(item.typical.estimate)[item.response_groups()])
     return pd.DataFrame({"examinee": panel.reads.person, "item": panel.item} | columns)
 
 
