@@ -18,6 +18,7 @@ class Field(NamedTuple):
 
 FLAGS = {
     "flag_probability": Field("Probability needed", "A higher one raises fewer false alarms, and misses more."),
+    "act_size": Field("Least size to act on", "A smaller lean is only watched. In standard deviations of the scores."),
     "least_shared": Field("Fewest shared ratings", "A rater with fewer that another read checks is not judged.", 1),
     "shift_size": Field("Leniency or severity: shift", "How far the boundaries must move together, in score levels."),
     "leniency_points": Field("Leniency or severity: points", "How far that must move the average score."),

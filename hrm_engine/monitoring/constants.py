@@ -23,6 +23,7 @@ BLURRED = 1.6  # from this multiple of the least low precision, in log d, the ou
 WITH_THE_REST = 1.5  # an end that moved with the other criteria must have moved this many times as far again
 LOPSIDED = 0.25  # an end pushed out by less than this share of the other end's push is not central tendency
 LEAST_END_CHANGE = 0.015  # of the responses: a smaller change in an end's share is no pattern
+TWO_POINT_WIDENING = 1.1  # a lone criterion has no neighbours to average out its scatter; halves false alarms there
 NARROWED = 0.6  # a skipped score's band is at most this share of the typical rater's
 BORDERLINE = 1.25  # an effect within this multiple of its least size does not keep a busy rater undecided for ever
 

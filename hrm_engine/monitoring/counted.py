@@ -16,6 +16,7 @@ from scipy.sparse.linalg import cg
 
 from hrm_engine.classical.reads import ItemReads
 from hrm_engine.monitoring.constants import BORROWED, END_ZONE, RARE_SCORE
+from hrm_engine.monitoring.typical import by_group
 
 # What is measured of each rater: the mean score, the shares of the two ends and of their wider zones, and disagreement.
 LEAN, LOW, LOW_ZONE, HIGH, HIGH_ZONE, NOISE = range(6)
@@ -46,8 +47,7 @@ class Standard(NamedTuple):
         return values - self.centre(values)
 
     def centre(self, values: np.ndarray) -> np.ndarray:
-        at = (self.group, np.arange(len(self.group)))
-        return (sparse.csr_array((self.weight, at)) @ values)[self.group]
+        return by_group((self.weight * values.T).T, self.group, self.group.max() + 1)[self.group]
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,6 +84,10 @@ class Network:
         return self.others / (self.others + 1)
 
     @cached_property
+    def each_other(self) -> np.ndarray:
+        return 1 / self.others.clip(min=1)
+
+    @cached_property
     def human(self) -> np.ndarray:
         return ~self.standard.engine[self.unit]
 
@@ -102,15 +106,19 @@ class Network:
     def of_others(self, values: np.ndarray) -> np.ndarray:
         """For each read, the mean of the other people's values."""
         values = values * self.human
-        return (np.bincount(self.response, values)[self.response] - values) / self.others.clip(min=1)
+        return (np.bincount(self.response, values)[self.response] - values) * self.each_other
+
+    @cached_property
+    def _shares(self) -> sparse.csr_array:
+        """Responses × units: the weight that a unit's read puts on each other read of the response."""
+        starts = np.r_[0, np.bincount(self.response).cumsum()]
+        shape = (len(starts) - 1, len(self.standard.group))
+        return sparse.csr_array((1 / (self.others + 1), self.unit, starts), shape=shape)
 
     def _met(self, columns: np.ndarray, width: int) -> sparse.csr_array:
-        """Units × columns: the weight that each unit's reads put on the others' reads in each column."""
-        starts = np.searchsorted(self.response, np.arange(self.response.max(initial=-1) + 2))
-        share, units = 1 / (self.others + 1), len(self.standard.group)
-        own = sparse.csr_array((share, self.unit, starts), shape=(len(starts) - 1, units))
-        theirs = sparse.csr_array((self.human * 1.0, columns, starts), shape=(len(starts) - 1, width))
-        return sparse.csr_array(own.T @ theirs)
+        """Units × columns: the weight that each unit's reads put on people's reads in each column, their own too."""
+        theirs = sparse.csr_array((self.human * 1.0, columns, self._shares.indptr), (self._shares.shape[0], width))
+        return sparse.csr_array(self._shares.T @ theirs)
 
     @cached_property
     def information(self) -> np.ndarray:
@@ -212,25 +220,25 @@ def count(reads: ItemReads, units: pd.DataFrame, weight: np.ndarray, truth: np.n
     value, given, unit = gaps @ features.T, shares @ features.T, network.unit
     # Fitting the leans takes up part of each gap, most where a rater has few reads.
     each = 1 / network.information[unit]
-    left = (1 - network.weight * (each + network.of_others(each) / network.others.clip(min=1))).clip(min=0.1)
-    residuals, scale = np.empty((6, len(unit))), np.sqrt(network.weight / left)
+    left = (1 - network.weight * (each + network.of_others(each) * network.each_other)).clip(min=0.1)
+    residuals, scale = np.empty((6, len(unit)), np.float32), np.sqrt(network.weight / left)
+    cell = unit * len(points) + network.level
     for column, feature in enumerate(features):
-        adjusted = feature[network.level] - value[:, column][unit]
+        adjusted = (feature - value[:, column, None]).ravel()[cell]
         residuals[column] = (adjusted - network.of_others(adjusted)) * scale
     apart = np.abs(residuals[LEAN]) / np.sqrt(network.weight.clip(min=0.5))
     among_people = network.human & network.checked
-    error = residuals[LEAN] ** 2 @ among_people / max(among_people.sum(), 1)
 
     # A rater who spreads the scores more widely disagrees more, but is no less precise.
     own, usual = (one @ points**2 - (one @ points) ** 2 for one in (shares, shares - gaps))
     prior = BORROWED * sd**2 / network.reads
     narrowing = 1 - np.sqrt((usual.clip(min=0) + prior) / (own + prior)).clip(max=1)
     squares = (residuals[LEAN] - scale * narrowing[unit] * (points[network.level] - given[:, LEAN][unit])) ** 2
-    noise, residuals[NOISE] = _noise(network, squares, people)
+    noise, residuals[NOISE], error = _noise(network, squares, people)
     disagreement = network.by_unit(apart) / network.reads
 
-    usual_square = residuals**2 @ among_people / max(among_people.sum(), 1)
-    influence = residuals * np.sqrt(network.weight * (inflation / network.information)[unit])
+    usual_square = residuals**2 @ among_people.astype(np.float32) / max(among_people.sum(), 1)
+    residuals *= np.sqrt(network.weight * (inflation / network.information)[unit], dtype=np.float32)
     mine = (unit < len(raters)) & network.checked
     return Counted(
         counts[:-1],
@@ -247,12 +255,12 @@ def count(reads: ItemReads, units: pd.DataFrame, weight: np.ndarray, truth: np.n
         inflation[:-1],
         network.examinee[mine],
         unit[mine],
-        influence[:, mine].astype(np.float32),
+        residuals.compress(mine, axis=1),
     )
 
 
-def _noise(network: Network, squares: np.ndarray, people: Standard) -> tuple[np.ndarray, np.ndarray]:
-    """Each unit's error variance as a multiple of the typical rater's, less 1, and each read's residual in it.
+def _noise(network: Network, squares: np.ndarray, people: Standard) -> tuple[np.ndarray, np.ndarray, float]:
+    """Each unit's error variance as a multiple of the typical rater's, less 1; each read's residual; and that variance.
 
     A squared gap is partly the rater's and partly their partners', so the sweeps hand each side its share.
     """
@@ -263,13 +271,5 @@ def _noise(network: Network, squares: np.ndarray, people: Standard) -> tuple[np.
     for _ in range(8):
         noise += seen - own_part * noise - (1 - own_part) * (network.partners @ noise) / network.information
     usual = people.centre(noise).clip(min=NOISELESS)
-    relative = (reads * (noise / usual).clip(min=0.5) + BORROWED) / (reads + BORROWED)
-    # Then each read counts by the share of its gap that would be the rater's own: little, beside a noisy partner.
-    unit, weight = network.unit, network.weight
-    expected = weight + (1 - weight) * network.of_others(relative[unit])
-    own, excess = weight / expected, squares / (usual[unit] * expected) - 1
-    information = network.by_unit(own**2) + RIDGE
-    value = network.by_unit(own * excess) / information
-    scale = (network.information / information)[unit] / np.sqrt(weight.clip(min=0.5))
-    centre = 1 + people.centre(value).clip(min=-0.5)
-    return (1 + value) / centre - 1, own * (excess - own * value[unit]) * scale / centre[unit]
+    residuals = (squares - seen[network.unit]) * network.checked / (usual * np.sqrt(own_part))[network.unit]
+    return noise / usual - 1, residuals, float(np.average(usual, weights=reads * ~people.engine))

@@ -11,6 +11,7 @@ from hrm_engine.monitoring.constants import (
     LOPSIDED,
     NARROWED,
     RARE_SCORE,
+    TWO_POINT_WIDENING,
     WITH_THE_REST,
 )
 from hrm_engine.monitoring.counted import end_boundaries
@@ -34,18 +35,16 @@ class Evidence:
 def weigh(
     rater: np.ndarray, typical: np.ndarray, scoring: Scoring, rules: Settings, ends: tuple[int, int] | None = None
 ) -> Evidence:
-    """From draws of shape (U, DRAWS, K). `ends` are the pool's `end_boundaries`; by default the typical rater's."""
-    shares, usual = scoring.shares(rater), scoring.shares(typical)
-    leniency = (shares - usual) @ scoring.points
-    ends = ends or end_boundaries(usual.mean(axis=(0, 1)))
-    contrast = Contrast.of(rater - typical, shares, usual, leniency / np.diff(scoring.points).mean(), ends)
+    """From draws of shape (U, DRAWS, K). `ends` are the pool's `end_boundaries`; by default the typical rater's.
+
+    A pattern counts only if it shows in the scores, which is judged once for each rater, at the mean of their draws.
+    """
+    shares, usual = (scoring.shares(draws.mean(axis=1, keepdims=True)) for draws in (rater, typical))
+    leniency = (shares - usual) @ scoring.points / np.diff(scoring.points).mean()
+    contrast = Contrast.of(rater - typical, shares, usual, leniency, ends or end_boundaries(usual[0, 0]))
     imprecise, criteria = contrast.patterns(rules)
-    skipped = (
-        (shares[..., 1:-1] < rules.skipped_ratio * usual[..., 1:-1])
-        & (np.diff(rater[..., 1:]) < NARROWED * np.diff(typical[..., 1:]))
-        & (usual[..., 1:-1] > RARE_SCORE)
-        & ~imprecise[..., None]
-    )
+    seldom = ((shares < rules.skipped_ratio * usual) & (usual > RARE_SCORE))[..., 1:-1]
+    skipped = seldom & (np.diff(rater[..., 1:]) < NARROWED * np.diff(typical[..., 1:])) & ~imprecise[..., None]
     clearly_imprecise, clear_criteria = contrast.patterns(rules, BORDERLINE)
     sound = ~(clearly_imprecise | clear_criteria.any(axis=0) | skipped.any(axis=-1))
     return Evidence(imprecise.mean(axis=1), criteria.mean(axis=2).T, skipped.mean(axis=1), sound.mean(axis=1))
@@ -90,7 +89,7 @@ class Contrast:
         alone = self.more - self.rest > np.maximum(times * rules.restriction_size, WITH_THE_REST * self.rest)
         restricted = has_ends & alone & ~central
         shifted = (
-            (np.abs(self.shift) > times * rules.shift_size)
+            (np.abs(self.shift) > times * rules.shift_size * (1 if self.boundaries > 1 else TWO_POINT_WIDENING))
             & (-np.sign(self.shift) * self.leniency >= times * rules.leniency_points)
             & ~(central | extreme | restricted)
         )

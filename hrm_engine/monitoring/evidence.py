@@ -10,16 +10,16 @@ from scipy.special import betaln
 from hrm_engine.classical.reads import ItemReads
 from hrm_engine.model.data import WORKERS, Reads
 from hrm_engine.model.estimates import ItemEstimates, RaterEstimates
-from hrm_engine.monitoring.constants import CONCENTRATION, LEAST_FOR_D, ONE_SCORE, ONE_SCORE_CHANCE
+from hrm_engine.monitoring.constants import CONCENTRATION, LEAST_FOR_D, ONE_SCORE_CHANCE
 from hrm_engine.monitoring.counted import LEAN, Counted, count
 from hrm_engine.monitoring.draws import DRAWS, Sampler
 from hrm_engine.monitoring.effects import Evidence, bound_unused, weigh
 from hrm_engine.monitoring.scoring import Scoring
-from hrm_engine.monitoring.typical import Typical, typical_raters
+from hrm_engine.monitoring.typical import Typical, nearly_all, typical_raters
 from hrm_engine.ratings.record import Scale
 from hrm_engine.settings import Settings
 
-CHUNK_CELLS = 400_000  # raters × draws × scores × classes held at once
+CHUNK_CELLS = 60_000  # raters × draws × scores held at once
 
 
 def one_score_probability(reads: Reads, pool: np.ndarray) -> np.ndarray:
@@ -101,9 +101,8 @@ class ItemComparison:
 
     @cached_property
     def one_class(self) -> bool:
-        """Nearly all responses are alike, so there is too little for a rater to tell apart."""
-        commonest = self.frequencies.max() / self.frequencies.sum()
-        return bool(commonest >= ONE_SCORE[len(self.scale) > 2])
+        """Nearly all scores are the same, so there is too little for a rater to tell apart."""
+        return bool(nearly_all(self.frequencies).any())
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,6 +128,11 @@ class PanelComparison:
     @cached_property
     def n(self) -> np.ndarray:
         return self.raters.panel.units["n"].to_numpy()
+
+    @cached_property
+    def errors(self) -> np.ndarray:
+        """The standard errors of log d and the criteria."""
+        return self.raters.covariance.standard_errors()
 
     @cached_property
     def counted(self) -> Counted:
@@ -208,12 +212,13 @@ class PanelComparison:
         """Nothing, for a rater with an obstacle."""
         scoring, units, size = self.item.scoring, np.flatnonzero(self.obstacle == ""), len(self.group)
         whole = Evidence(np.zeros(size), np.zeros((size, 5)), np.zeros((size, len(scoring.points) - 2)), np.zeros(size))
-        at_once = max(CHUNK_CELLS // (DRAWS * len(scoring.points) * len(scoring.sizes)), 1)
+        at_once = max(CHUNK_CELLS // (DRAWS * len(scoring.points)), 1)
 
         def work(some: np.ndarray) -> None:
             part = weigh(*self.draws(some), scoring, self.rules, self.item.ends)
             for field in fields(Evidence):
                 getattr(whole, field.name)[some] = getattr(part, field.name)
 
-        list(WORKERS.map(work, (units[first : first + at_once] for first in range(0, len(units), at_once))))
+        chunks = [units[first : first + at_once] for first in range(0, len(units), at_once)]
+        list((WORKERS.map if len(chunks) > 1 else map)(work, chunks))
         return whole

@@ -10,7 +10,8 @@ from scipy.special import ndtri
 
 from hrm_engine.monitoring.constants import ALWAYS_MATTERS, BORDERLINE, BOTH_ENDS, NOT_A_LEAN, STANDS_OUT
 from hrm_engine.monitoring.counted import ENDS, HIGH, HIGH_ZONE, LEAN, LOW, LOW_ZONE, NOISE
-from hrm_engine.monitoring.pooling import Belief, Measures
+from hrm_engine.monitoring.evidence import PanelComparison
+from hrm_engine.monitoring.pooling import Belief, Measures, pool_items
 from hrm_engine.settings import Settings
 
 
@@ -97,7 +98,9 @@ class Judgement:
         return size
 
     def stands_out(self, pattern: Pattern) -> np.ndarray:
-        return np.any([sign * belief.mean >= bar(belief, self.rules) for belief, sign, _ in self.tests[pattern]], axis=0)
+        return np.any(
+            [sign * belief.mean >= bar(belief, self.rules) for belief, sign, _ in self.tests[pattern]], axis=0
+        )
 
     def stands_out_among(self, pattern: Pattern, looks: np.ndarray) -> np.ndarray:
         """For one of a person's several items, where the model has already found the pattern. The largest of so many
@@ -141,3 +144,51 @@ class Judgement:
         likely = np.any([probability >= 0.5 for _, probability in self.patterns(BORDERLINE)], axis=0)
         reach = np.abs(self.lean.estimate) + ndtri(self.rules.required_probability) * self.lean.error
         return likely | (reach > np.maximum(ALWAYS_MATTERS * self.rules.act_size, self.least_lean))
+
+
+@dataclass(frozen=True, eq=False)
+class Pool:
+    """Everyone's counted scores, judged item by item and over all their items."""
+
+    panels: list[PanelComparison]
+    size: int  # rater codes
+    rules: Settings
+
+    @cached_property
+    def _pooled(self) -> tuple[Measures, np.ndarray]:
+        return pool_items([(one.counted, one.rater, one.comparable) for one in self.panels], self.size)
+
+    @property
+    def compared(self) -> np.ndarray:
+        """By rater code: the examinees on whom someone else's score checks theirs."""
+        return self._pooled[1]
+
+    @cached_property
+    def judged(self) -> np.ndarray:
+        return self.compared >= self.rules.least_shared
+
+    @cached_property
+    def people(self) -> Judgement:
+        """A row per rater code."""
+        engines = [panel.rater for panel in self.panels if not panel.is_human]
+        pool = self.judged & ~np.isin(np.arange(self.size), np.concatenate([[], *engines]))
+        return Judgement(self._pooled[0], pool, self.rules)
+
+    @cached_property
+    def cells(self) -> Judgement:
+        """A row per unit, panel after panel."""
+        measures = zip(*(Measures.of_item(panel.counted) for panel in self.panels), strict=True)
+        pool = np.concatenate([(panel.obstacle == "") & panel.is_human for panel in self.panels])
+        return Judgement(Measures(*map(np.concatenate, measures)), pool, self.rules)
+
+    @cached_property
+    def sd(self) -> dict[int, float]:
+        """Of each item's scores, by item code."""
+        return {panel.raters.panel.item: panel.counted.sd for panel in self.panels}
+
+    @cached_property
+    def apart(self) -> float:
+        """The mean distance in points between the leans of two people who can be judged."""
+        leans = np.sort(self.people.lean.mean[self.people.pool]) * np.mean(list(self.sd.values()))
+        place = np.arange(len(leans)) - (len(leans) - 1) / 2
+        return float(4 * leans @ place / max(len(leans) * (len(leans) - 1), 1))

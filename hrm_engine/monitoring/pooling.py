@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 from scipy.special import ndtr, ndtri, softmax
 
 from hrm_engine.monitoring.constants import BORROWED, OUTLIER_SD
@@ -115,11 +116,16 @@ def pool_items(items: list[tuple[Counted, np.ndarray, np.ndarray]], people: int)
         squares[rater] += scaled**2 * item.variance
         kept = use[item.unit]
         keys.append((item.examinee * people + rater[item.unit])[kept])
-        parts.append((item.influence * scaled.T.astype(np.float32)[:, item.unit])[:, kept])
-    sitting, of_read = np.unique(np.concatenate(keys), return_inverse=True)
-    person = sitting % people
+        parts.append((item.influence * scaled.T.astype(np.float32).take(item.unit, axis=1)).compress(kept, axis=1))
+    key = np.concatenate(keys)
+    order = np.argsort(key, kind="stable")  # each item's keys are nearly in order already
+    first = np.flatnonzero(np.diff(key[order], prepend=-1))
+    by_sitting = sparse.csr_array(
+        (np.ones(len(key), np.float32), order, np.r_[first, len(key)]), (len(first), len(key))
+    )
+    person = key[order[first]] % people
     sittings = np.bincount(person, minlength=people)
-    own = np.transpose([np.bincount(person, np.bincount(of_read, one) ** 2, people) for one in np.hstack(parts)])
+    own = np.transpose([np.bincount(person, (by_sitting @ one) ** 2, people) for one in np.hstack(parts)])
     count = sittings[:, None] * (squares > 0)
     usual = (count * own / (squares + 1e-300)).sum(axis=0) / count.sum(axis=0).clip(min=1)
     variance = (count * own + BORROWED * usual * squares) / (count + BORROWED)

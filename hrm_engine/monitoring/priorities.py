@@ -78,7 +78,8 @@ def after_coaching(flags: pd.DataFrame, drift: Drift, log: pd.DataFrame) -> pd.D
             since_coaching(drift, rater, done, effect),
         )
         # Drift's own words say where they are now, and so does any flag that rests wholly on later work.
-        if (effect == "drift" and since.verdict != "unknown") or (len(drift.periods) and not drift.periods.through(done)):
+        all_later = len(drift.periods) > 0 and not drift.periods.through(done)
+        if all_later or (effect == "drift" and since.verdict != "unknown"):
             flags.loc[rows, "caveat"] = f"Coached ({done})."
             continue
         flags.loc[rows, "caveat"] = f"Coached ({done}). {since.text}"
@@ -90,9 +91,10 @@ def after_coaching(flags: pd.DataFrame, drift: Drift, log: pd.DataFrame) -> pd.D
 
 def among(rows: pd.DataFrame, others: pd.DataFrame, *also: str) -> np.ndarray:
     """Which rows have the item, the rater and any further columns of one of the others."""
-    keys = [*KEYS, *also]
-    known = set(others[keys].itertuples(index=False, name=None))
-    return np.array([row in known for row in rows[keys].itertuples(index=False, name=None)], bool)
+    if rows.empty or others.empty:
+        return np.zeros(len(rows), bool)
+    mine, theirs = (zip(*(table[key].tolist() for key in (*KEYS, *also)), strict=True) for table in (rows, others))
+    return np.fromiter(map(set(theirs).__contains__, mine), bool)
 
 
 def _with_advice(flags: pd.DataFrame) -> pd.DataFrame:

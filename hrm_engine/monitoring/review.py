@@ -15,8 +15,9 @@ from hrm_engine.monitoring import advice
 from hrm_engine.monitoring.constants import SCATTERED
 from hrm_engine.monitoring.evidence import ItemComparison, PanelComparison
 from hrm_engine.monitoring.findings import Finding, findings
-from hrm_engine.monitoring.flags import Pool
+from hrm_engine.monitoring.flags import score_flags
 from hrm_engine.monitoring.halo import halo_flags
+from hrm_engine.monitoring.judging import Pool
 from hrm_engine.monitoring.people import PRIORITIES, concern_table, people_table
 from hrm_engine.monitoring.priorities import COACHING, KEYS, after_coaching, among, flag_table, shortened
 from hrm_engine.monitoring.tables import criteria_table, evidence_table, rater_table, response_table
@@ -184,7 +185,7 @@ def monitor(fit: Fit, settings: Settings | None = None, **options: Any) -> Revie
             item = ItemComparison.of(estimates, item_reads(ratings, items[code]), reference)
             panels += [PanelComparison(item, one, rules) for one in (estimates.humans, estimates.engines) if one]
         pool = Pool(panels, len(ratings.labels("rater")), rules)
-        found = pool.flags() + halo_flags(fit.estimates, panels, rules)
+        found = score_flags(pool) + halo_flags(fit.estimates, panels, rules)
         rows = fit.estimates.units.join(rater_table(panels))
         drift = follow(fit, rows["leniency"])
 

@@ -19,10 +19,6 @@ class Scoring:
         """P(score | class), shape (..., K, M)."""
         return self.layer.by_class(rater)
 
-    def expected(self, rater: np.ndarray) -> np.ndarray:
-        """The mean score given to each class, shape (..., M)."""
-        return self.points @ self.by_class(rater)
-
     def shares(self, rater: np.ndarray) -> np.ndarray:
         """The share of the responses that get each score, shape (..., K)."""
         below = np.tensordot(self.layer.cumulative(rater), self.sizes, 1)

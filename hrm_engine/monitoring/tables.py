@@ -10,7 +10,7 @@ from hrm_engine.model.sdt import even_criteria
 from hrm_engine.monitoring.advice import NOTES
 from hrm_engine.monitoring.counted import LEAN
 from hrm_engine.monitoring.evidence import ItemComparison, PanelComparison
-from hrm_engine.monitoring.flags import Pool
+from hrm_engine.monitoring.judging import Pool
 from hrm_engine.monitoring.people import more_needed
 
 
@@ -30,7 +30,7 @@ def _stacked(parts: Iterable[dict[str, np.ndarray]]) -> pd.DataFrame:
 
 
 def _rater_columns(panel: PanelComparison) -> dict[str, np.ndarray]:
-    log_d, error = panel.raters.estimate[:, 0], panel.raters.covariance.standard_errors()[:, 0]
+    log_d, error = panel.raters.estimate[:, 0], panel.errors[:, 0]
     d = {f"d{end}": np.where(panel.has_d, np.exp(log_d + z * error), np.nan) for end, z in ENDS.items()}
     leniency = {f"leniency{end}": panel.leniency + z * panel.counted.error[:, LEAN] for end, z in ENDS.items()}
     reason = np.where((panel.obstacle == "") & (panel.evidence.sound < 0.5), "undecided", panel.obstacle)
@@ -45,7 +45,7 @@ def _criteria_columns(panel: PanelComparison) -> dict[str, np.ndarray]:
     estimate = panel.raters.estimate
     scores, classes = len(panel.item.scale), len(panel.item.scoring.sizes)
     t = np.where(panel.has_d[:, None] & np.isfinite(estimate[:, 1:]), estimate[:, 1:], np.nan)
-    error = panel.raters.covariance.standard_errors()[:, 1:]
+    error = panel.errors[:, 1:]
     used = panel.raters.panel.reads.frequencies > 0
     # An unused score has no circle: at the top it is the boundary below the score that goes, elsewhere the one above.
     drawn = used[:, :-1] & (used[:, :0:-1].cumsum(axis=1)[:, ::-1] > 0) & np.isfinite(t)

@@ -10,10 +10,10 @@ from hrm_engine.monitoring.constants import (
     BANDWIDTH,
     CLUSTER_RADIUS,
     CORE_REACH,
-    
     HALF_WEIGHT_AT,
     LEAST_VALIDITY,
     LOG_D_BANDWIDTH,
+    ONE_SCORE,
 )
 
 SEARCH_STARTS = 24
@@ -44,9 +44,9 @@ def typical_raters(humans: RaterEstimates, reference: np.ndarray | None = None) 
     units, reads = humans.panel.units, humans.panel.reads
     group, shared, groups = units["group"].to_numpy(), units["shared"].to_numpy(), units["group"].max() + 1
     _, scores, classes = reads.known.shape
-    varied = np.count_nonzero(reads.frequencies, axis=1) > 1
-    # Someone who gives one score sets no standard, unless hardly anyone gives more.
-    varied |= (np.bincount(group, varied, groups) < 3)[group] & (np.bincount(group, minlength=groups) > 2)[group]
+    # Someone who gives one score throughout sets no standard, unless nearly all scores are that one.
+    commonest = nearly_all(reads.frequencies.sum(axis=0))
+    varied = (np.count_nonzero(reads.frequencies, axis=1) > 1) | (reads.frequencies @ commonest > 0)
     named = units["rater"].isin([] if reference is None else reference).to_numpy() & varied
     has_reference = np.bincount(group, named, groups) > 0
     eligible = np.where(has_reference[group], named, varied)
@@ -71,6 +71,11 @@ def typical_raters(humans: RaterEstimates, reference: np.ndarray | None = None) 
     weights[truth[group], 1:] = 0
     estimate[:, 1:].sort(axis=1)
     return Typical(estimate, weights, members, truth | has_reference, truth)
+
+
+def nearly_all(frequencies: np.ndarray) -> np.ndarray:
+    """By score, whether it is given so often that the item says too little about d."""
+    return frequencies >= ONE_SCORE[len(frequencies) > 2] * frequencies.sum()
 
 
 def by_group(values: np.ndarray, group: np.ndarray, groups: int) -> np.ndarray:
