@@ -49,7 +49,7 @@ POOLS = {
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--first-seed", type=int, default=2000)
-    parser.add_argument("--seeds", type=int, default=40)
+    parser.add_argument("--seeds", type=int, default=30)
     arguments = parser.parse_args()
     print("| Pool | Said to lean |\n| --- | --- |")
     for name, make in POOLS.items():

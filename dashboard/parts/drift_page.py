@@ -100,7 +100,7 @@ def _rater_charts(drift: Drift, item: str, rater: str) -> None:
         widgets.chart(figure, key="leniency_over_time", alt="The rater's leniency in each period", how=how)
     with right:
         if rows["d"].isna().all():
-            widgets.cannot_show(f"Precision needs five or more second reads per {drift.periods.unit}.")
+            widgets.cannot_show(f"Following precision needs more second reads per {drift.periods.unit}.")
         else:
             how = "**Precision:** how well they tell score levels apart. The dotted line is the middle rater."
             figure = charts.precision_over_time(rows, labels, trends["d"].median(), marks)

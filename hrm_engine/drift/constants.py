@@ -21,6 +21,7 @@ LEAST_VARIANCE = 0.03  # no rating is taken to be surer than this, in steps²
 FARTHEST = 3.5  # standard deviations; a slip of the finger counts as no more
 MODEL_WORTH = 50  # ratings that the model's variance is worth, beside the variance that is seen
 FEWEST_FOR_NOISE = 5  # checked ratings in a period, for the cube root of their variance to be near normal
+FEWEST_MISSES = 2  # expected among them, for the same reason: real items with a ceiling gave false alarms
 SIZE_PRIOR = 10  # responses' worth of the whole window's class sizes in each period's: "Examinees improve"
 
 # Who can be compared. These follow from the design, and each has a test.

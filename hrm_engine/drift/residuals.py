@@ -6,7 +6,14 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from hrm_engine.drift.constants import FARTHEST, FEWEST_FOR_NOISE, LEAST_VARIANCE, MODEL_WORTH, SIZE_PRIOR
+from hrm_engine.drift.constants import (
+    FARTHEST,
+    FEWEST_FOR_NOISE,
+    FEWEST_MISSES,
+    LEAST_VARIANCE,
+    MODEL_WORTH,
+    SIZE_PRIOR,
+)
 from hrm_engine.drift.series import Series, ratio
 from hrm_engine.model.data import Reads
 from hrm_engine.model.estimates import ItemEstimates, RaterEstimates
@@ -107,8 +114,9 @@ class Residuals:
         expected = (free * ratio(self._variances[SHARED:], count)).sum(axis=0)
         misfit, model = (squares - self.variance)[checked], self.variance[checked]
         weight = 9 * free.sum(axis=0) / max(misfit @ misfit / (model @ model) if len(model) else 0, 2)
+        weight = np.minimum(weight, 9 * expected)  # a precise rater's variance is a count of rare misses
         value = np.cbrt(ratio(seen.clip(min=0), expected)) - 1 + ratio(np.ones(self.shape), weight)
-        return Series(value, weight).where(free.sum(axis=0) >= FEWEST_FOR_NOISE - 1)
+        return Series(value, weight).where((free.sum(axis=0) >= FEWEST_FOR_NOISE - 1) & (expected >= FEWEST_MISSES))
 
     @cached_property
     def usual_variance(self) -> np.ndarray:

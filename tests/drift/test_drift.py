@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import hrm_engine
+from benchmarks.drift import planted
 from hrm_engine.drift.coaching import before_and_after, since_coaching
 from hrm_engine.drift.flags import changes, drift_flags
 from hrm_engine.drift.simulate import Change, Window, simulate_window
@@ -242,6 +243,13 @@ def test_thin_data_is_not_flagged_on_the_prior_odds():
     drift = followed(simulate_window(Window(raters=150, ratings=2, read_twice=1)))
     assert len(patterns(drift)) <= 0.03 * 150
     assert np.median(drift.items["essay1"].history.probability) < 0.3
+
+
+@pytest.mark.slow
+def test_a_few_slips_on_an_item_with_a_ceiling_are_no_loss_of_precision(shared):
+    ratings = pd.read_csv(shared / "data/long/rankme.csv", dtype={"examinee": str, "rater": str})
+    table, changed = planted(ratings[["examinee", "item", "rater", "score"]], np.random.default_rng(2010))
+    assert changed.empty and changes(followed(table)).empty
 
 
 def test_without_times_there_is_nothing_to_follow(table):
