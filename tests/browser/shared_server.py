@@ -1,5 +1,7 @@
 """A dashboard with sign-in, its provider and, if asked for, the nginx set-up of the docs. All listen on loopback."""
 
+import base64
+import hashlib
 import json
 import re
 import subprocess
@@ -33,7 +35,6 @@ def shared_server(browser, folder, *arguments, nginx=None):
     """Yields the server: its `url`, its `provider`, `allow`, `restart`, `offline` and `arrive`."""
     port, public = driver.free_port(), driver.free_port()
     url = f"https://127.0.0.1:{public}" if nginx else f"http://127.0.0.1:{port}"
-    trusting = SimpleNamespace(new_context=partial(browser.new_context, ignore_https_errors=True))
     env = {"RATERSCOPE_PROJECTS": str(folder / "projects"), "PYTHONPATH": str(driver.ROOT)}
 
     def allow(*people):
@@ -61,7 +62,7 @@ def shared_server(browser, folder, *arguments, nginx=None):
         proxy.enter_context(_proxy(nginx, folder, public, port))
 
     def arrive(name=None, address="", **options):
-        visitor = driver.Visitor(trusting, url, **options)
+        visitor = driver.Visitor(browser, url, **options)
         stack.callback(visitor.context.close)
         return sign_in(visitor.visit(address), name) if name else visitor
 
@@ -71,6 +72,7 @@ def shared_server(browser, folder, *arguments, nginx=None):
         restart()
         proxy = stack.enter_context(ExitStack())
         if nginx:
+            browser = _trusting(browser, folder, stack)
             proxy.enter_context(_proxy(nginx, folder, public, port))
         yield SimpleNamespace(url=url, provider=provider, allow=allow, restart=restart, offline=offline, arrive=arrive)
 
@@ -83,12 +85,20 @@ def sign_in(visitor, answer):
     return visitor.settle()
 
 
+def _trusting(browser, folder, stack):
+    """Make a certificate, and a browser that trusts its key. One that merely ignored the error would cache nothing."""
+    openssl = partial(subprocess.run, cwd=folder, check=True, capture_output=True)
+    key = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-keyout", "key.pem"]
+    openssl(["openssl", "req", "-x509", *key, "-subj", "/CN=127.0.0.1", "-out", "fullchain.pem"])
+    public = openssl(["openssl", "pkey", "-in", "key.pem", "-pubout", "-outform", "der"]).stdout
+    trust = f"--ignore-certificate-errors-spki-list={base64.b64encode(hashlib.sha256(public).digest()).decode()}"
+    own = browser.browser_type.launch(executable_path=driver.CHROMIUM, args=["--disable-background-networking", trust])
+    stack.callback(own.close)
+    return own
+
+
 @contextmanager
 def _proxy(nginx, folder, public, port):
-    key = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-keyout", "key.pem"]
-    certificate = ["openssl", "req", "-x509", *key, "-subj", "/CN=127.0.0.1", "-out", "fullchain.pem"]
-    if not (folder / "key.pem").exists():
-        subprocess.run(certificate, cwd=folder, check=True, capture_output=True)
     site = re.search(r"```nginx\n(.*?)```", (driver.ROOT / "docs/serving.md").read_text(), re.DOTALL)[1]
     local = {"listen 443": f"listen 127.0.0.1:{public}", "/etc/ssl/scoring": str(folder), ":8501": f":{port}"}
     for documented, here in local.items():

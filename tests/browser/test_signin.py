@@ -41,23 +41,31 @@ def was_sent(visitor, text):
     return any(text.encode() in frame for frame in visitor.received)
 
 
+def status(visitor, url):
+    return visitor.page.evaluate("async url => (await fetch(url)).status", url)
+
+
 @pytest.fixture(scope="module")
-def download(team):
-    """The address of a download, for as long as the leader who asked for it stays."""
-    lead = team.arrive("lead", "agreement")
+def lead(team):
+    """They came by a link to a rater, and had to sign in first."""
+    return team.arrive("lead", f"rater?rater={SECRET}R2")
+
+
+def test_a_link_outlasts_the_sign_in_and_every_cookie_is_secure(lead):
+    expect(lead.main.get_by_role("heading", level=1)).to_have_text(f"{SECRET}R2")
+    assert was_sent(lead, SECRET) and all(cookie["secure"] for cookie in lead.context.cookies())
+
+
+def test_nothing_is_shown_to_a_visitor_who_is_not_admitted_and_a_failed_sign_in_says_why(team, lead):
+    lead.go("Agreement")
     with lead.page.expect_download() as started:
         lead.main.get_by_role("button", name="Download table").first.click()
-    assert lead.context.request.get(started.value.url).status == 200 and was_sent(lead, SECRET)
-    assert all(cookie["secure"] for cookie in lead.context.cookies())
-    return started.value.url
-
-
-def test_nothing_is_shown_to_a_visitor_who_is_not_admitted_and_a_failed_sign_in_says_why(team, download):
+    assert status(lead, download := started.value.url) == 200
     visitor = team.arrive().visit("project")
 
     def is_shut_out(words):
         expect(visitor.main).to_contain_text(words)
-        assert visitor.context.request.get(download).status == 403
+        assert status(visitor, download) == 403
         assert not visitor.titles() and visitor.received and not was_sent(visitor, SECRET)
 
     is_shut_out("for its scoring team only")
@@ -72,15 +80,14 @@ def test_nothing_is_shown_to_a_visitor_who_is_not_admitted_and_a_failed_sign_in_
     team.provider.fault = None
     sign_in(visitor, "unverified")
     is_shut_out("not on the list")
-    visitor.visit("nowhere")
-    is_shut_out("not on the list")
+    visitor.page.close()
 
 
-def test_an_upload_outlasts_a_reload_and_a_closed_lid_for_its_owner_alone(team, tmp_path):
-    deputy = team.arrive("deputy", "file")
+def test_an_upload_outlasts_a_reload_and_a_closed_lid_for_its_owner_alone(team, lead, tmp_path):
+    deputy = team.arrive("deputy", "settings")
     window("Unsaved").to_csv(tmp_path / "mine.csv", index=False)
     (tmp_path / "mine.toml").write_text('leave_out = ["UnsavedR4"]')
-    deputy.go("Open ratings").upload(tmp_path / "mine.csv", tmp_path / "mine.toml").go("Check the file")
+    deputy.go("Open ratings").upload(tmp_path / "mine.csv", tmp_path / "mine.toml").go("Settings")
     address = deputy.page.url.removeprefix(f"{team.url}/")
     deputy.page.go_back()
     expect(deputy.page).to_have_title("Today")
@@ -88,23 +95,24 @@ def test_an_upload_outlasts_a_reload_and_a_closed_lid_for_its_owner_alone(team, 
     with team.offline():
         deputy.page.wait_for_timeout(2000)  # for Streamlit to forget the session
     expect(deputy.page.get_by_test_id("stApp")).to_have_attribute("data-test-connection-state", "CONNECTED")
-    assert "mine.csv · 180 ratings" in deputy.settle().go("Agreement").text()
+    assert "mine.csv · 180 ratings" in deputy.settle().go("Check the file").text()
 
-    elsewhere = team.arrive("deputy", address)
-    assert "are not here" in elsewhere.text()
-    assert not was_sent(elsewhere, "Unsaved") and not was_sent(elsewhere, "mine.csv")
+    own = deputy.context.cookies()
+    for borrowed in ("raterscope_browser", "_streamlit_user"):  # as from another browser, and as another person
+        deputy.context.add_cookies(own)
+        deputy.context.add_cookies([cookie for cookie in lead.context.cookies() if cookie["name"] == borrowed])
+        deputy.page.goto("about:blank")
+        deputy.received.clear()
+        assert "are not here" in deputy.visit(address).text() and not was_sent(deputy, "mine.csv")
+    deputy.context.add_cookies(own)
+    assert "mine.csv" in deputy.visit(address).text()
     team.allow("lead")
-    expect(deputy.main).to_contain_text("not on the list")
-    team.allow("lead", "deputy")
-    deputy.click("Sign out").received.clear()
-    sign_in(deputy.visit(address), "lead")
-    assert "are not here" in deputy.text() and not was_sent(deputy, "mine.csv")
+    expect(deputy.main).to_contain_text("not on the list")  # with no click
+    deputy.page.close()
 
 
-def test_a_link_outlasts_the_sign_in_and_sign_out_ends_other_tabs_and_the_cookie(team):
-    lead = team.arrive("lead", f"rater?rater={SECRET}R2")
-    expect(lead.main.get_by_role("heading", level=1)).to_have_text(f"{SECRET}R2")
-    lead.main.get_by_text("Record what was done").click()
+def test_sign_out_ends_other_tabs_and_the_cookie_even_after_a_restart(team, lead):
+    lead.go("Rater").main.get_by_text("Record what was done").click()
     lead.main.get_by_label("Note", exact=True).fill("Written after signing out")
     cookies, other = lead.context.cookies(), lead.context.new_page()
     other.goto(f"{team.url}/settings")
@@ -115,6 +123,7 @@ def test_a_link_outlasts_the_sign_in_and_sign_out_ends_other_tabs_and_the_cookie
     expect(lead.main.get_by_role("button", name="Sign in")).to_be_visible()
     assert SECRET not in lead.main.text_content() and len(team.project.notes()) == 1
 
+    lead.page.goto("about:blank")
     team.restart()
     lead.context.add_cookies(cookies)
     lead.received.clear()
