@@ -74,6 +74,9 @@ def speed(path: Path) -> None:
         ours = min(cpu_seconds(lambda: read_ratings(path)) for _ in range(3))
         found[name] = {"read_csv, s": theirs, "read_ratings, s": ours, "Ratio": ours / theirs}
     show("A million ratings", pd.DataFrame(found).T.rename_axis("File"), digits=2)
+    scores = np.random.default_rng(0).integers(1, 6, (30, 2_000))
+    pd.DataFrame(scores).add_prefix("essay").rename_axis("rater").to_csv(path)
+    print(f"30 raters, and a column for each of 2,000 examinees: {cpu_seconds(lambda: read_ratings(path)):.2f} s")
 
 
 def capped_read(path: Path) -> tuple[str, float, float]:

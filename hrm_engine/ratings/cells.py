@@ -18,6 +18,8 @@ NUMBER = r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?"
 
 
 def index(texts: Iterable[str]) -> pd.Index:
+    if isinstance(texts, pd.Index) and texts.dtype == _TEXT:  # which may know already that it has no repeats
+        return texts
     return pd.Index(list(texts) if isinstance(texts, Iterator) else texts, dtype=_TEXT)
 
 
@@ -166,7 +168,8 @@ def in_natural_order(column: pd.Categorical) -> pd.Categorical:
     used = used[natural_order(column.categories[used])]
     codes = np.full(len(column.categories), -1, column.codes.dtype)
     codes[used] = np.arange(len(used))
-    return from_codes(recoded(column, codes), column.categories[used])
+    same = np.array_equal(used, np.arange(len(codes)))
+    return column if same else from_codes(recoded(column, codes), column.categories[used])
 
 
 def in_use(column: pd.Categorical) -> pd.Categorical:

@@ -45,7 +45,8 @@ def sheet_contents(sheet: Sheet) -> dict[str, Contents]:
     shown = [column.categories[:_LABELS] for column in sheet.columns.values()]
     labels = shown[0].append(shown[1:])
     cell = {
-        "number": cells.numbers(labels),
+        "number": (number := cells.numbers(labels)),
+        "code": np.isin(number, MISSING_NUMBERS),
         "given": ~is_missing(labels),
         "length": labels.str.len().to_numpy(),
         "word": labels.str.slice(0, 60).str.lower().to_numpy(object),
@@ -62,18 +63,19 @@ def sheet_contents(sheet: Sheet) -> dict[str, Contents]:
 
 def _contents(column: pd.Categorical, cell: dict[str, np.ndarray]) -> Contents:
     number, given = cell["number"], cell["given"]
-    counts = cells.counts(column)[:_LABELS] * given
+    every = cells.counts(column)[:_LABELS]
+    counts = every * given
     distinct, numeric = len(column.categories) - int((~given).sum()), np.isfinite(number)
     if not distinct:
         return Contents(0)
-    full = bool(cells.counts(column)[:_LABELS][cell["length"] == 0].sum() < 0.1 * len(column))
+    full = bool(every[cell["length"] == 0].sum() < 0.1 * len(column))
     wordy = given & ~numeric & (cell["length"] > 2)  # shorter words may be codes
     if counts[numeric].sum() <= counts[wordy].sum() or (wordy.sum() > 2 and counts[wordy].sum() > counts.sum() / 4):
         mostly = {kind: bool(counts[cell[kind]].sum() > counts.sum() / 2) for kind in ("dated", "nested")}
         few = distinct <= limits.SCALE_POINTS and not any(mostly.values())
         prose = bool(np.average(cell["length"], weights=counts) > _LONGEST_ID)
         return Contents(distinct, full, frozenset(cell["word"][given] if few else ()), prose, **mostly)
-    usual = numeric & ~np.isin(number, MISSING_NUMBERS)
+    usual = numeric & ~cell["code"]
     order = np.flatnonzero(usual if usual.any() else numeric)
     order = order[np.argsort(number[order])]
     share = np.cumsum(counts[order]) / counts[order].sum()

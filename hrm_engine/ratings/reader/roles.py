@@ -33,7 +33,8 @@ class Roles:
     why: dict[str, str] = field(default_factory=dict)  # for a column that is not what it might seem
 
     def of(self, role: str) -> list[str]:
-        return [name for name in (*self.sheet.columns, ROW) if role in self.given.get(name, ())]
+        held = {name for name, own in self.given.items() if role in own}
+        return [name for name in (*self.sheet.columns, ROW) if name in held] if len(held) > 1 else list(held)
 
     def open(self) -> list[str]:
         return [name for name in self.sheet.columns if name not in self.given]

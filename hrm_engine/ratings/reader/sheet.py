@@ -45,6 +45,8 @@ class Sheet:
 
 def clean(text: str) -> str:
     """Text without the differences that nobody can see: outer spaces, kinds of space, how accents are stored."""
+    if text.isascii() and text.isprintable():
+        return text.strip()
     text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).translate(_FULL_WIDTH)
     return re.sub(r"[^\S ]+", " ", text).strip()
 

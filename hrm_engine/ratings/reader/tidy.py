@@ -64,17 +64,17 @@ def _rated_rows(reading: Reading) -> list[np.ndarray | slice]:
     """With a rating per row, every row. In a wide table an empty cell is no rating, unless its slot has a rater."""
     if len(reading.strands) == 1:
         return [slice(None)]
-
-    def given(name: str) -> np.ndarray:
-        column = reading.roles.column(name)
-        return cells.recoded(column, ~is_missing(column.categories))
-
-    rated = [given(strand.score) for strand in reading.strands]
+    roles = reading.roles
+    columns = {name: roles.column(name) for role in ("score", "rater", "true_score") for name in roles.of(role)}
+    labels = [column.categories for column in columns.values()]  # all at once, since there may be thousands
+    blank = np.split(is_missing(labels[0].append(labels[1:])), np.cumsum(list(map(len, labels))))
+    given = {name: cells.recoded(column, ~own) for (name, column), own in zip(columns.items(), blank, strict=False)}
+    rated = [given[strand.score] for strand in reading.strands]
     for own, strand in zip(rated, reading.strands, strict=True):
         if reading.layout == "slots" and strand.columns["rater"]:
-            own |= given(strand.columns["rater"][-1])
-    if keys := reading.roles.of("true_score"):  # a paper that nobody has scored still belongs to the set
-        waiting = given(keys[0]) & ~np.any(rated, axis=0)
+            own |= given[strand.columns["rater"][-1]]
+    if keys := roles.of("true_score"):  # a paper that nobody has scored still belongs to the set
+        waiting = given[keys[0]] & ~np.any(rated, axis=0)
         rated = [own | waiting for own in rated]
     return [slice(None) if own.all() else np.flatnonzero(own) for own in rated]
 
