@@ -21,6 +21,8 @@ _QUOTED = re.compile(r'"[^"]*"')  # an essay's own commas and line breaks say no
 
 def decode(name: str, content: bytes, encoding: str | None) -> tuple[str, str]:
     """The text, and the name of its encoding."""
+    if not encoding and content.isascii() and b"\0" not in content:  # the usual case, and a tenth of its time
+        encoding = "ascii"
     if not encoding:
         encoding = chardet.detect(content, max_bytes=len(content) + 1)["encoding"]
         if encoding is None:
