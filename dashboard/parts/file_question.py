@@ -1,5 +1,7 @@
 """A question about a file, with a button for each answer."""
 
+from typing import Literal
+
 import streamlit as st
 
 from dashboard.text import plain
@@ -22,7 +24,8 @@ def ask(error: InputError, settings: Settings, key: str = "settle") -> Settings 
         for at, choice in enumerate(error.choices):
             for item, words in choice.changes.get("scales", {}).items():  # the order of words is the user's to write
                 choice = Choice("Use this order", {"scales": {item: st.text_input(choice.label, words)}})
+            kind: Literal["primary", "secondary"] = "secondary" if at or "columns" not in choice.changes else "primary"
             # A second click must not answer the next question, so each has buttons of its own.
-            if st.button(plain(choice.label), key=f"{key}_{at}_{hash(error.question)}", wrap=True):
+            if st.button(plain(choice.label), key=f"{key}_{at}_{hash(error.question)}", wrap=True, type=kind):
                 answer = error.settle(settings, choice)
     return answer

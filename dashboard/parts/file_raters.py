@@ -19,7 +19,7 @@ def raters_section(ratings: Ratings | None) -> None:
     raters = list(table["Rater"])
     with st.card("Raters", height="content"):
         listing, controls = st.columns(2, gap="medium")
-        listing.dataframe(table, hide_index=True, height=min(38 + 35 * len(table), 360), alt="Each rater's ratings")
+        listing.dataframe(table, hide_index=True, alt="Each rater's ratings")
         with controls:
             for at, (spelling, name) in enumerate(sorted((near | settings.merge).items())[:40]):
                 label = f"**{plain(spelling)}** is the same person as **{plain(name)}**"

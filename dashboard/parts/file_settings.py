@@ -91,7 +91,9 @@ def three_pickers(proposal: Proposal) -> None:
     if shown.reading and picked["rater"] != picked["examinee"]:
         read.caption("The first ratings, read in this way")
         read.dataframe(_preview(shown.reading), hide_index=True, placeholder="", alt="The first ratings")
-        if (picked != now or proposal.problem) and st.button("Read it this way", type="primary"):
+        if (picked != now or proposal.problem) and st.button(
+            "Read it this way", type="primary" if picked != now else "secondary"
+        ):
             session.set_settings(draft)
             st.rerun()
 

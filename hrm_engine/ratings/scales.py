@@ -122,7 +122,7 @@ def seen_scale(item: str, values: np.ndarray, counts: np.ndarray, settings: Sett
     if counts[~regular].sum() > max(1, 0.2 * counts.sum()):
         raise InputError(
             f"Item {quoted([item])} has scores such as {values[~regular][0]:g}, which are not whole or half points. "
-            "Name the raters that are engines, or state the scale, as in '1-5 by 0.25'."
+            "Name the raters that are engines, or state the scale, as in '1-5 by 0.25' or '0-1 by 0.01'."
         )
     values, counts = values[regular], counts[regular]
     if len(values) < 2:

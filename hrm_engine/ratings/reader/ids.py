@@ -1,6 +1,7 @@
 """Who scored, and what was scored. Where the columns' names leave that open, the plausible readings are offered."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from itertools import product
 
@@ -29,13 +30,16 @@ def settle_ids(roles: Roles, settings: Settings) -> str:
             raise _question(roles, f"has no column for the {needed}", kind)
         return kind
     slots = roles.slotted or (not rater and _unnamed_slots(scores))
-    if doubt := _doubt(roles, scores, slots or settings.files == "raters"):
+    by_row = settings.files == "raters" or set() < set(scores) <= set(
+        settings.multiple_choice
+    )  # no column need name a rater
+    if doubt := _doubt(roles, scores, slots or by_row):
         raise _question(roles, doubt, "slots" if slots else None)
     if not examinee and not rater:
         roles.assign(ROW, "examinee")
     if slots or not roles.of("examinee"):
         return "slots" if slots else "examinees"
-    return "traits" if rater or settings.files == "raters" or len(scores) < 2 else "raters"
+    return "traits" if rater or by_row or len(scores) < 2 else "raters"
 
 
 def wide_layouts(roles: Roles, scores: list[str], who: str) -> list[str]:
@@ -82,21 +86,32 @@ def _doubt(roles: Roles, scores: list[str], raters_known: bool) -> str:
     spare = [name for name in roles.open() if roles.contents[name].labels and not names_no_score(name)]
     spare = [name for name in spare if name not in scores]
     if not examinee:  # rater, essay1, essay2; or RaterA, RaterB and nothing else
-        evident = _share(scores, "examinee" if rater else "rater") == 1 and not weak and not (spare and not rater)
+        evident = (
+            _share(scores, "examinee" if rater else "rater") == 1
+            and not weak
+            and (rater or not (spare or roles.of("item")))
+        )
         return "" if evident and len(scores) > 1 and not roles.slotted else "has no column for the examinee"
     shared = roles.repeats("examinee", "item") > _FEW
-    if weak & {*rater} and (not shared or any(hints(name, "rater") for name in spare)):
+    people = _share(scores, "rater") >= 0.5
+    others = (weak & {*rater} and (not shared or any(hints(name, "rater") for name in spare))) or (
+        people and not shared
+    )
+    if others and rater and not roles.slotted and not roles.stated & {*rater}:
         return f"has {quoted(rater)}, who may or may not have given the scores"
-    if not shared and not roles.stated & {*examinee}:  # single scoring, unless the column only numbers the rows
+    if not roles.stated & {*examinee} and _pairs(roles, *examinee, *rater) <= 0:  # perhaps another column pairs better
         rivals = rater and any(_pairs(roles, name, *rater) > 0 for name in spare + roles.of("item") * bool(weak))
         if rivals or (weak and _share(scores, "examinee") > 0.5):
-            return f"has another {quoted(examinee)} in every row, which may not be what was scored"
-    if rater or raters_known or (_share(scores, "rater") >= 0.5 and not shared):
+            return f"has {quoted(examinee)}, which may or may not be what was scored"
+    if rater or raters_known or (people and not shared):
         return ""
     # The score columns are raters, or one column holds reads by nobody in particular, unless anything says otherwise.
     doubtful = any(shared or (roles.repeats(also=(name,)) >= 0.5 and role_of(name) != "group") for name in spare)
-    if len(scores) > 1:
-        numbered = sum(bool(re.match(r"(?i)([^\W\d]{2,}|[ikpqvx]).?\d", name)) for name in scores) > len(scores) / 2
+    if len(scores) < 2:
+        doubtful = doubtful or not shared
+    else:
+        stems = Counter(words(name)[0] for name in scores if words(name)[1:])  # clip1, clip2; but T1, T2 are people
+        numbered = any(count > len(scores) / 2 and stem not in set("achjmrt") for stem, count in stems.items())
         respondents = weak and (numbered or roles.of("time") or "id" not in examinee[0].lower())
         unlike = max(_share(scores, "trait"), _share(scores, "examinee")) >= 0.5 and not crossed_names(scores)
         doubtful = bool(doubtful or shared or respondents or unlike or "score" in map(role_of, set(scores) - {"Mark"}))
@@ -112,12 +127,12 @@ def _pairs(roles: Roles, examinee: str, *rater: str) -> int:
 
 
 def _question(roles: Roles, doubt: str, kind: str | None) -> InputError:
-    text = f"{quoted([roles.sheet.name])} {doubt}."
+    text = f"{quoted([roles.sheet.name])} {doubt}{' under any usual name' * ('no column' in doubt)}."
     if len(roles.sheet.columns) == 1:
         return InputError(f"{text} Separate the columns with commas, semicolons or tabs.")
     found = sorted((each for each in _readings(roles, kind) if kind in (None, each[1])), key=lambda each: -each[0])
     best = {kind: choice for _, kind, choice in reversed(found)}.values()  # one of each kind, however unlikely
-    near = [choice for weight, _, choice in found[:_OFFERED] if weight > found[0][0] - 4]
+    near = [choice for weight, _, choice in found[:_OFFERED] if weight > found[0][0] - 5.5]
     return Ambiguity(text, [choice for *_, choice in found if choice in near or choice in best])
 
 
@@ -127,7 +142,8 @@ def _readings(roles: Roles, kind: str | None) -> Iterator[tuple[float, str, Choi
     held = [name for role in ("examinee", "rater", "item", "team", "group") for name in roles.of(role)]
     pool = [name for name in roles.open() if (contents[name].labels or contents[name].regular) and contents[name].full]
     pool = [name for name in pool if contents[name].distinct > 1 and role_of(name) != "score"]
-    sure = {name for name in roles.of("rater") if (its := named(name)) and not its.weak} | roles.stated
+    sure = {name for name in roles.of("rater") if (its := named(name)) and not its.weak}
+    sure = (sure if _share(scores, "rater") < 0.5 else set()) | roles.stated
     pool = [name for name in dict.fromkeys(held + pool) if name not in sure]
 
     def weight(name: str, role: str) -> float:
@@ -159,6 +175,8 @@ def _readings(roles: Roles, kind: str | None) -> Iterator[tuple[float, str, Choi
         if examinee == rater or ROW in (examinee, rater) or (rater not in held and roles.repeats(also=(rater,)) < 0.4):
             continue
         found, numbers = fit(examinee, rater), {examinee, rater} & set(scores)
+        if examinee in numbers and contents[examinee].distinct < 6:
+            continue
         if not numbers or found > 3 or (numbers == {rater} and "score" in map(role_of, scores)):
             more = 0.5 * (roles.repeats(also=(examinee,)) < roles.repeats(also=(rater,)))
             total = weight(examinee, "examinee") + weight(rater, "rater") + more + found

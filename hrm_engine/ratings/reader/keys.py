@@ -84,9 +84,10 @@ def check_key(roles: Roles) -> None:
             roles.why[name] = "it follows the rater, not the examinee"
             if name in roles.given:
                 roles.assign(name, "team" if name.lower() == "group" and not roles.of("team") else "ignore")
-            elif shared >= 20 and roles.repeats("examinee", "item", also=(name,)) <= _SLIPS:
+            elif not (hints(name, "rater") or hints(name, "id") or role_of(name) == "team"):
                 # Unlike teams, stations are each visited once by every candidate.
-                doubts += [(False, True, name)] * (1.5 * contents.distinct <= len(np.unique(roles.key("rater"))))
+                rounds = shared >= 20 and roles.repeats("examinee", "item", also=(name,)) <= _SLIPS
+                doubts += [(False, True, name)] * (few and rounds)
         elif not own and (task or not (contents.marks or (contents.words and contents.words <= YES_NO))):
             doubts.append((task and role_of(name) != "examinee", True, name))
     if doubts:

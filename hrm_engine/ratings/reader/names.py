@@ -43,7 +43,7 @@ _NO_SCORE = (
     "total|tot|sum|mean|avg|average|median|sd|composite|trust|confidence|weight|duration|seconds|secs|minutes|age|year"
     "|count|wordcount|words|length|percent|pct|percentile|rank|row|index|unnamed|flag|flagged|comments?|notes?|remarks?"
     "|batch|version|maximum|minimum|diff|difference|discrepancy|agreement|theta|gender|sex|ethnicity|school|status"
-    "|progress|finished|purpose|chance|fair|feedback|(max|min) (score|points|marks?)|grade level"
+    "|progress|finished|purpose|chance|fair score|feedback|(max|min) (score|points|marks?)|grade level"
 )
 _PLAIN = rf"{_SCORE}|{_ID}|{_RATER}|{_WORK}|word|time|in|of|work|assignment|\d+"  # words that add nothing to those
 _TRAIT = (
@@ -55,7 +55,8 @@ _HINTS = {
     "examinee": f"{_PERSON}|{_WORK}|examinee|text|case|image|sample|response|project|item|unit|uid",
     "rater": rf"{_RATER}|trainee|teacher|observer|human|e ?mail|your|respondent|participant|user(name)?|^[rh] \d+",
     "trait": _TRAIT,
-    "task": "type|kind|form|genre|mode|topic|test|part|section|assignment$|system|round|wave|year|prompt|task|set",
+    "task": "type|kind|form|genre|mode|topic|test|part|section|assignment$|system|round|wave|year|prompt|task|set"
+    "|title|theme|passage|exercise|scenario",
     "id": _ID,
     "no score": _NO_SCORE,
 }

@@ -31,7 +31,7 @@ def settle_scores(roles: Roles, kind: str, settings: Settings) -> None:
     others = _candidates(roles, kind, settings, score)
     found, doubtful = (score, []) if score and roles.of("item") else _likeliest(roles, kind, score, others, settings)
     refuse_nested(roles, found or roles.open())
-    _refuse_one_hot(roles, others)
+    _refuse_one_hot(roles, [] if score else roles.open())
     if doubtful:
         raise _question(roles, kind, found, doubtful)
     if not found and not roles.of("score"):

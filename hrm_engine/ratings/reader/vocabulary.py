@@ -25,8 +25,8 @@ READ_WORDS = {
 }
 _ENGINE = re.compile(r"engine|machine|automat|computer|model|gpt|llm|\b(ai|aes|auto|bot|system|e rater)\b")
 
-_MODELS = "claude|gemini|llama|mistral|gemma|grok|copilot|phi|opus|sonnet|haiku|bard|kimi|o[134](?= (mini|pro|preview))"
-_VERSION = r"\d+[a-z]?|pro|mini|flash|opus|sonnet|haiku|large|small|instruct|preview|turbo|latest|score|rating|judge"
+_MODELS = "claude|gemini|llama|mistral|gemma|grok|copilot|phi|opus|sonnet|haiku|bard|kimi|command r|o[134](?= [a-z])"
+_VERSION = r"\d+ ?[ \da-z]*[\db]|\d+ [a-z]+|pro|plus|mini|flash|opus|sonnet|haiku|large|small|instruct|score|rating"
 _ENGINE_NAME = re.compile(
     r".*\b((chat)?gpt|llm|deepseek|qwen|mixtral|openai|anthropic)(\d\w*)?\b.*"
     r"|(engine|machine|auto(mated)?|ai|aes|system|model|e rater)( (score|rating|rater|scorer|\d+))?"
@@ -78,10 +78,8 @@ def rater_type(word: str) -> str:
 def engine_name(name: str) -> bool | None:
     """Whether a rater's whole name is an engine's or a language model's; None if it could also be a person's."""
     plain = re.sub(r"[\W_]+", " ", name.lower()).strip()
-    if found := re.fullmatch(rf"(?:meta |google )?({_MODELS}) ?((?:(?:{_VERSION})\b ?)*)", plain):
-        return (
-            True
-            if re.search(r"[a-z]|\d \d", found[3]) or re.search(r"-\d", name)
-            else plain not in ("gemma", "kimi", "phi") and None
-        )
+    if re.search(rf"\b({_MODELS}) ?({_VERSION})\b", re.sub(r"(?<=[a-z])\d+$", "", plain)):
+        return None if re.fullmatch(r"[A-Z][a-z]+ [A-Z][a-z]+", name) else True
+    if re.fullmatch(rf"({_MODELS}) ?\d*", plain) and plain not in ("gemma", "kimi", "phi"):
+        return True if re.search(r"-\d", name) else None
     return bool(_ENGINE_NAME.fullmatch(plain)) and not re.match(r"Ai\b", name)

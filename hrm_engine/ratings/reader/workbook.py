@@ -1,10 +1,14 @@
 """Excel workbooks: bytes to a table per worksheet."""
 
 import io
+import os
+import sys
+import threading
 import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
@@ -22,7 +26,7 @@ SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 def workbook_sheets(name: str, content: bytes, settings: Settings) -> list[Sheet]:
     """The worksheets that the settings name; if any of those is absent, also all that are visible and not empty."""
-    with _refusing(name):
+    with _refusing(name), _without_backtraces():
         _check_unpacked(name, content)
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         titles = [title for title in book.sheet_names if title in settings.sheets]
@@ -54,6 +58,17 @@ def _refusing(name: str) -> Iterator[None]:
         raise InputError(
             f"{quoted([name])} cannot be read as a workbook ({error}). Copy the table to a new one, or save it as CSV."
         ) from error
+
+
+@contextmanager
+def _without_backtraces() -> Iterator[None]:
+    """A panic prints straight to standard error. A server's threads share that, and leave it to the log."""
+    with ExitStack() as restore:
+        if threading.current_thread() is threading.main_thread() and sys.__stderr__:
+            restore.callback(os.close, kept := os.dup(2))
+            restore.callback(os.dup2, kept, 2)
+            os.dup2(restore.enter_context(Path(os.devnull).open("w")).fileno(), 2)
+        yield
 
 
 def _check_unpacked(name: str, content: bytes) -> None:

@@ -69,6 +69,15 @@ ASKS = {
         (4, 0, 24, 2, 96),
     ),
     "a teacher beside raters": (wide(list("ABCD"), pupil=WHAT[::4], teacher=WHO[:24]), (4, 0, 24, 1, 96)),
+    "an examiner beside raters": (
+        wide([f"Rater {x}" for x in "1234"], id=WHAT[::4], examiner=WHO[:24]),
+        (4, 0, 24, 1, 96),
+    ),
+    "a name that is not the examinee's": (
+        table(unit=WHAT, Name=WHO[1:] + ["j0"], rater=WHO, x=SCORES[0]),
+        (4, 0, 24, 1, 96),
+    ),
+    "a subject who scores items": (table(subject=JUDGE, item=WHAT, rating=SCORES[0]), (4, 0, 24, 1, 96)),
     "a matrix of names": (wide(["Ann", "Bob", "Cy", "Di"]), (4, 0, 24, 1, 96)),
     "an engine in the first column": (wide(list("ABCD"), machine=QUALITY.clip(1, 5)), (5, 1, 24, 1, 120)),
     "a count beside sliders": (
