@@ -73,7 +73,7 @@ def corrections_section(ratings: Ratings) -> None:
         shown, rest = list(labels)[: len(made) + _SHOWN], list(labels)[len(made) + _SHOWN :]
 
         def label(cell: Correction) -> str:
-            item = f", {cell.item}" * (len(ratings.scales) > 1)
+            item = f", {cell.item}" if len(ratings.scales) > 1 else ""
             return f"{labels[cell]}: '{cell.value}' from {cell.rater} for {cell.examinee}{item}"
 
         if rest:
@@ -93,4 +93,4 @@ def _left_out(ratings: Ratings) -> dict[Correction, str]:
 
 def _corrected(cell: Correction, score: str) -> dict[str, Any]:
     others = [fix for fix in session.settings().corrections if replace(fix, score="") != cell]
-    return {"corrections": [vars(fix) for fix in others + [replace(cell, score=score.strip())] * bool(score.strip())]}
+    return {"corrections": [vars(fix) for fix in (*others, replace(cell, score=score.strip())) if fix.score]}

@@ -41,8 +41,8 @@ def find_table(grid: Grid, header_row: int | None) -> Sheet:
         raise InputError(f"{quoted([grid.name])} has no row {header_row} to take column names from.")
     first, last = _header_rows(top, header_row)
     names = _two_rows(top[first], top[last]) if first < last else top[last]
-    notes = [f"The column names are in row {last + 1}; the rows above it are not read."] * any(map(any, top[:first]))
     start = next(at for at, row in enumerate(top) if any(row))
+    notes = [f"The column names are in row {last + 1}; the rows above it are not read."] if start < first else []
     if not header_row and _like_the_rest(top[start:]):
         names, first, last, notes = [""] * len(names), start, start - 1, ["No row holds column names."]
     with ThreadPoolExecutor(2) as threads:
@@ -87,7 +87,7 @@ def _likeliest_header(top: list[list[str]]) -> int:
     widths = [sum(map(bool, row)) for row in top]
     usual = np.median([width for width in widths if width])
     wide = [at for at, row in enumerate(top) if widths[at] >= 0.6 * usual and len(set(row) - {""}) > 1]
-    known = [len(set(map(role_of, top[at][:50])) - {None}) * (not any(map(_is_number, top[at]))) for at in wide]
+    known = [0 if any(map(_is_number, top[at])) else len(set(map(role_of, top[at][:50])) - {None}) for at in wide]
     if not wide:
         return next(at for at, width in enumerate(widths) if width)
     return max(zip(known, wide, strict=True), key=lambda pair: (pair[0], min(widths[pair[1]], usual - 1), -pair[1]))[1]

@@ -14,6 +14,7 @@ from hrm_engine.settings import Settings
 from hrm_engine.wording import quoted
 
 _OFFERED = 6  # readings, and columns tried for each id
+_NO_COLUMN = "has no column for the {} under any usual name"
 _FEW = 0.1  # a smaller share of rows that repeat an id may be slips
 
 
@@ -21,38 +22,42 @@ def settle_ids(roles: Roles, settings: Settings) -> str:
     """What the names of the score columns stand for: "traits", "raters", "slots" or "examinees"."""
     examinee, rater, scores = roles.of("examinee"), roles.of("rater"), _scores(roles)
     kind = next((kind for kind in ("examinees", "raters", "slots") if kind[:-1] in settings.layout), "traits")
+    # A wide layout that was stated for another export does not hold for one that names every role.
     plain = examinee and rater and not roles.slotted and "score" in map(role_of, scores)
     if settings.layout != "auto" and not (plain and kind != "traits" and not roles.stated & {*examinee, *rater}):
         if kind in ("examinees", "raters"):
             roles.release(kind[:-1], f"the {kind} are named by the score columns")
         needed = "rater" if kind == "examinees" else "examinee"
         if not roles.of(needed) and (needed, settings.files) != ("rater", "raters"):
-            raise _question(roles, f"has no column for the {needed}", kind)
+            raise _question(roles, _NO_COLUMN.format(needed), kind)
         return kind
     slots = roles.slotted or (not rater and _unnamed_slots(scores))
-    by_row = settings.files == "raters" or set() < set(scores) <= set(
-        settings.multiple_choice
-    )  # no column need name a rater
-    if doubt := _doubt(roles, scores, slots or by_row):
+    by_row = rater or settings.files == "raters" or (scores and set(scores) <= set(settings.multiple_choice))
+    if doubt := _doubt(roles, scores, bool(slots or by_row)):
         raise _question(roles, doubt, "slots" if slots else None)
     if not examinee and not rater:
         roles.assign(ROW, "examinee")
     if slots or not roles.of("examinee"):
         return "slots" if slots else "examinees"
-    return "traits" if rater or by_row or len(scores) < 2 else "raters"
+    return "traits" if by_row or len(scores) < 2 else "raters"
 
 
 def wide_layouts(roles: Roles, scores: list[str], who: str) -> list[str]:
     """The layouts that are open where the score columns are named after each "rater", or each "examinee"."""
-    pairs = crossed_names(scores) or crossed_names([name for name in scores if len(words(name)) > 1])
-    parsed = {name: slot_name(name) for name in scores}
-    pairs *= len(pairs) >= len(scores) - 2  # one or two other columns may be set aside yet
+    joined = [name for name in scores if len(words(name)) > 1]  # one or two others may be set aside yet
+    pairs = crossed_names(scores) or (crossed_names(joined) if len(joined) >= len(scores) - 2 else [])
     lead = sum(hints(a, who) + hints(b, "trait") - hints(b, who) - hints(a, "trait") for a, b in pairs)
-    crossed = [f"{who}-trait"] * (lead >= 0) + [f"trait-{who}"] * (lead <= 0) if pairs else []
     # Slots count from 1, and a third is filled only now and then.
+    parsed = {name: slot_name(name) for name in scores}
     plain = all(not x.trait and (x.slot != "3" or not roles.contents[name].full) for name, x in parsed.items())
     slots = who == "rater" and {x.slot for x in parsed.values()} in ({"1", "2"}, {"1", "2", "3"}) and (pairs or plain)
-    return crossed + [f"{who}s"] * (not lead) + ["slots"] * bool(slots)
+    fits = {
+        f"{who}-trait": pairs and lead >= 0,
+        f"trait-{who}": pairs and lead <= 0,
+        f"{who}s": not lead,
+        "slots": slots,
+    }
+    return [layout for layout in fits if fits[layout]]
 
 
 def _scores(roles: Roles) -> list[str]:
@@ -86,36 +91,30 @@ def _doubt(roles: Roles, scores: list[str], raters_known: bool) -> str:
     spare = [name for name in roles.open() if roles.contents[name].labels and not names_no_score(name)]
     spare = [name for name in spare if name not in scores]
     if not examinee:  # rater, essay1, essay2; or RaterA, RaterB and nothing else
-        evident = (
-            _share(scores, "examinee" if rater else "rater") == 1
-            and not weak
-            and (rater or not (spare or roles.of("item")))
-        )
-        return "" if evident and len(scores) > 1 and not roles.slotted else "has no column for the examinee"
-    shared = roles.repeats("examinee", "item") > _FEW
-    people = _share(scores, "rater") >= 0.5
-    others = (weak & {*rater} and (not shared or any(hints(name, "rater") for name in spare))) or (
-        people and not shared
-    )
-    if others and rater and not roles.slotted and not roles.stated & {*rater}:
-        return f"has {quoted(rater)}, who may or may not have given the scores"
+        evident = len(scores) > 1 and _share(scores, "examinee" if rater else "rater") == 1 and not roles.slotted
+        return "" if evident and not weak and (rater or not spare + roles.of("item")) else _NO_COLUMN.format("examinee")
+    shared, people = roles.repeats("examinee", "item") > _FEW, _share(scores, "rater") >= 0.5
+    if rater and not roles.slotted and not roles.stated & {*rater}:
+        rival = any(hints(name, "rater") for name in spare)
+        if (rival or not shared) if weak & {*rater} else (people and not shared):
+            return f"has {quoted(rater)}, who may or may not have given the scores"
     if not roles.stated & {*examinee} and _pairs(roles, *examinee, *rater) <= 0:  # perhaps another column pairs better
-        rivals = rater and any(_pairs(roles, name, *rater) > 0 for name in spare + roles.of("item") * bool(weak))
+        rivals = rater and any(_pairs(roles, name, *rater) > 0 for name in spare + (roles.of("item") if weak else []))
         if rivals or (weak and _share(scores, "examinee") > 0.5):
             return f"has {quoted(examinee)}, which may or may not be what was scored"
-    if rater or raters_known or (people and not shared):
+    if raters_known or (people and not shared):
         return ""
-    # The score columns are raters, or one column holds reads by nobody in particular, unless anything says otherwise.
-    doubtful = any(shared or (roles.repeats(also=(name,)) >= 0.5 and role_of(name) != "group") for name in spare)
-    if len(scores) < 2:
-        doubtful = doubtful or not shared
-    else:
-        stems = Counter(words(name)[0] for name in scores if words(name)[1:])  # clip1, clip2; but T1, T2 are people
-        numbered = any(count > len(scores) / 2 and stem not in set("achjmrt") for stem, count in stems.items())
-        respondents = weak and (numbered or roles.of("time") or "id" not in examinee[0].lower())
-        unlike = max(_share(scores, "trait"), _share(scores, "examinee")) >= 0.5 and not crossed_names(scores)
-        doubtful = bool(doubtful or shared or respondents or unlike or "score" in map(role_of, set(scores) - {"Mark"}))
-    return "has no column for the rater" if doubtful else ""
+    # One column of scores holds reads by nobody in particular, and several are raters, unless anything says otherwise.
+    stems = Counter(words(name)[0] for name in scores if words(name)[1:])  # clip1, clip2; but T1, T2 are people
+    numbered = any(count > len(scores) / 2 and stem not in set("achjmrt") for stem, count in stems.items())
+    signs = [any(shared or (roles.repeats(also=(name,)) >= 0.5 and role_of(name) != "group") for name in spare)]
+    if len(scores) > 1:
+        signs += [
+            bool(weak and (numbered or roles.of("time") or "id" not in examinee[0].lower())),  # a row per respondent
+            max(_share(scores, "trait"), _share(scores, "examinee")) >= 0.5 and not crossed_names(scores),
+            "score" in map(role_of, set(scores) - {"Mark"}),
+        ]
+    return _NO_COLUMN.format("rater") if any(signs) or shared == (len(scores) > 1) else ""
 
 
 def _pairs(roles: Roles, examinee: str, *rater: str) -> int:
@@ -127,7 +126,7 @@ def _pairs(roles: Roles, examinee: str, *rater: str) -> int:
 
 
 def _question(roles: Roles, doubt: str, kind: str | None) -> InputError:
-    text = f"{quoted([roles.sheet.name])} {doubt}{' under any usual name' * ('no column' in doubt)}."
+    text = f"{quoted([roles.sheet.name])} {doubt}."
     if len(roles.sheet.columns) == 1:
         return InputError(f"{text} Separate the columns with commas, semicolons or tabs.")
     found = sorted((each for each in _readings(roles, kind) if kind in (None, each[1])), key=lambda each: -each[0])
@@ -165,9 +164,8 @@ def _readings(roles: Roles, kind: str | None) -> Iterator[tuple[float, str, Choi
         """Highest where examinees are shared and no rating comes twice, at least once another column is the item."""
         if (found := _pairs(roles, *ids)) >= 0:
             return 3 + 2 * found
-        items = [
-            name for name in pool if name not in (*ids, *scores) and contents[name].distinct < len(roles.sheet) / 4
-        ]
+        few = len(roles.sheet) / 4
+        items = [name for name in pool if name not in (*ids, *scores) and contents[name].distinct < few]
         return 3.5 if any(_pairs(roles, *ids, name) > 0 for name in items) else 1 - 2 * roles.repeats(also=ids)
 
     examinees, raters = candidates("examinee"), candidates("rater")
@@ -188,18 +186,14 @@ def _readings(roles: Roles, kind: str | None) -> Iterator[tuple[float, str, Choi
         once, who = found >= 3, "rater" if role == "examinee" else "examinee"
         if (name in scores and not once) or (ROW not in (raters if who == "rater" else examinees) and not kind):
             continue
-        total = (
-            found + 2 * (once + people) - 3 * max(traits, works)
-            if who == "rater"
-            else 4 * (once or sparse) + 6 * works - 2 * people
-        )
-        layouts = ["slots"] * (who == "rater") if kind == "slots" else wide_layouts(roles, rest, who)
-        for at, layout in enumerate(layouts if rest[1:] else []):
-            yield (
-                weight(name, role) + total - at / 10,
-                kind if kind == "slots" else f"{who}s",
-                choice({name: role}, layout=layout),
-            )
+        if who == "rater":
+            total = weight(name, role) + found + 2 * (once + people) - 3 * max(traits, works)
+        else:
+            total = weight(name, role) + 4 * (once or sparse) + 6 * works - 2 * people
+        if who == "rater" and kind == "slots":
+            yield total, kind, choice({name: role}, layout=kind)
+        for at, layout in enumerate(wide_layouts(roles, rest, who) if rest[1:] else []):
+            yield total - at / 10, f"{who}s", choice({name: role}, layout=layout)
         if role == "examinee" and _pairs(roles, name) < 0 and not roles.of("rater"):
             unused = {other: "ignore" for other in pool if contents[other].labels and other not in (*held, *scores)}
             yield weight(name, role) + 1, "traits", choice(unused | {name: role}, layout="traits")

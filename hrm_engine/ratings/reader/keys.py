@@ -66,36 +66,46 @@ def tells_repeats_apart(roles: Roles, name: str) -> bool:
 def check_key(roles: Roles) -> None:
     """Ask about a column that is not used, if it may mark different work."""
     response = roles.key("examinee", "item") if roles.of("examinee") else roles.key("rater", "item", "attempt")
-    shared, doubts = cells.repeated(response), []
+    doubts = {}
     for name in [name for name in (*roles.of("group"), *roles.open()) if name not in roles.stated]:
-        contents, task = roles.contents[name], hints(name, "task") or role_of(name) in _TASKS
-        if not contents.full or not (contents.labels or contents.regular) or (names_no_score(name) and not task):
-            continue
-        few, own = 1 < contents.distinct <= _FEW, contents.distinct > 0.9 * len(roles.sheet)
-        if not roles.of("examinee"):  # a row per rater: only a second row of theirs can be other work
-            doubts += [(False, True, name)] * (few and task and tells_repeats_apart(roles, name))
-        elif cells.departures(response, roles.column(name)) <= _SLIPS * shared:
-            prompt = few and hints(name, "task") and name not in roles.given and not names_no_score(name)
-            doubts += [(False, False, name)] * prompt
-        elif tells_repeats_apart(roles, name):
-            likely = role_of(name) == "examinee" if own else task or few or not contents.marks
-            doubts += [(True, True, name)] * likely
-        elif _follows_rater(roles, name):
-            roles.why[name] = "it follows the rater, not the examinee"
-            if name in roles.given:
-                roles.assign(name, "team" if name.lower() == "group" and not roles.of("team") else "ignore")
-            elif not (hints(name, "rater") or hints(name, "id") or role_of(name) == "team"):
-                # Unlike teams, stations are each visited once by every candidate.
-                rounds = shared >= 20 and roles.repeats("examinee", "item", also=(name,)) <= _SLIPS
-                doubts += [(False, True, name)] * (few and rounds)
-        elif not own and (task or not (contents.marks or (contents.words and contents.words <= YES_NO))):
-            doubts.append((task and role_of(name) != "examinee", True, name))
+        if roles.contents[name].full and (roles.contents[name].labels or roles.contents[name].regular):
+            splits = cells.departures(response, roles.column(name)) > _SLIPS * cells.repeated(response)
+            if (likely := _matters(roles, name, splits)) is not None:
+                doubts[name] = likely, splits
     if doubts:
-        raise _which_part(roles, *max(doubts, key=lambda doubt: doubt[0]))
+        name = max(doubts, key=lambda name: doubts[name][0])
+        raise _which_part(roles, name, *doubts[name])
 
 
-def _which_part(roles: Roles, likely: bool, splits: bool, name: str) -> Ambiguity:
-    """The column is `likely` to matter, or not; it `splits` an examinee's rows, or has one value for each examinee."""
+def _matters(roles: Roles, name: str, splits: bool) -> bool | None:
+    """Whether a column is more likely than not to mark different work; None if it cannot."""
+    contents, task = roles.contents[name], hints(name, "task") or role_of(name) in _TASKS
+    few, own = 1 < contents.distinct <= _FEW, contents.distinct > 0.9 * len(roles.sheet)
+    if names_no_score(name) and not (task and splits):
+        return None
+    if not roles.of("examinee"):  # a row per rater: only a second row of theirs can be other work
+        possible = few and task and tells_repeats_apart(roles, name)
+    elif not splits:
+        possible = few and hints(name, "task") and name not in roles.given
+    elif tells_repeats_apart(roles, name):  # so does a row's own number, which matters only if it is the response's
+        return (role_of(name) == "examinee" if own else task or few or not contents.marks) or None
+    elif _follows_rater(roles, name):
+        roles.why[name] = "it follows the rater, not the examinee"
+        if name in roles.given:
+            roles.assign(name, "team" if name.lower() == "group" and not roles.of("team") else "ignore")
+        # Unlike teams, stations are each visited once by every candidate.
+        about_rater = hints(name, "rater") or hints(name, "id") or role_of(name) in ("team", "group")
+        rounds = roles.repeats("examinee", "item") * len(roles.sheet) >= 20
+        possible = few and rounds and not about_rater and roles.repeats("examinee", "item", also=(name,)) <= _SLIPS
+    elif task and not own:
+        return role_of(name) != "examinee"
+    else:
+        possible = not (own or contents.marks or (contents.words and contents.words <= YES_NO))
+    return False if possible else None
+
+
+def _which_part(roles: Roles, name: str, likely: bool, splits: bool) -> Ambiguity:
+    """The column `splits` an examinee's rows, or has one value for each examinee."""
     shown, few = quoted([name]), roles.contents[name].distinct <= _FEW
 
     def part(remark: str, role: str, *more: str) -> Choice:
@@ -103,18 +113,17 @@ def _which_part(roles: Roles, likely: bool, splits: bool, name: str) -> Ambiguit
         held = {} if more else {other: "+".join(roles.given[other]) for other in roles.of(role)}
         return answer(held | {name: "+".join([role, *more])}, remark.format(shown))
 
-    again, ids = splits and tells_repeats_apart(roles, name), splits and bool(roles.of("examinee"))
-    found = [
-        *[part("{} is a trainee's attempt", "attempt")] * (role_of(name) == "attempt"),
-        *[part("each value of {} is a different task", "item")] * few,
-        *[part("{} is the examinee's subgroup", "group")] * (not splits),
-        *[part("examinee ids start again in each value of {}", "examinee", *["group"] * few)] * ids,
-        *[part("examinee and rater ids start again in each {}", "examinee", "rater", "group")]
-        * (few and ids and again),
-        *[answer({name: "examinee"})] * (ids and not few),
-        *[part("{} is a trainee's attempt", "attempt")] * (few and again and bool(roles.of("true_score"))),
+    again, ids = few and splits and tells_repeats_apart(roles, name), splits and roles.of("examinee")
+    meanings = [
+        (role_of(name) == "attempt", part("{} is a trainee's attempt", "attempt")),
+        (few, part("each value of {} is a different task", "item")),
+        (not splits, part("{} is the examinee's subgroup", "group")),
+        (ids, part("examinee ids start again in each value of {}", "examinee", *(["group"] if few else []))),
+        (ids and again, part("examinee and rater ids start again in each {}", "examinee", "rater", "group")),
+        (ids and not few, answer({name: "examinee"})),
+        (again and roles.of("true_score"), part("{} is a trainee's attempt", "attempt")),
     ]
-    unused = answer({name: "ignore"}, f"{shown} is not used")
+    found, unused = [choice for fits, choice in meanings if fits], answer({name: "ignore"}, f"{shown} is not used")
     how = "differs between the rows of one examinee" if splits else "may name the task"
     text = f"Column {shown} ({quoted(roles.column(name).categories, 3)}) {how}."
     return Ambiguity(text, [*found, unused] if likely else [unused, *found])

@@ -53,11 +53,8 @@ class Reading:
         roles, unused = self.roles, dict[str, list[str]]()
         used = [f"{role.replace('_', ' ')} {quoted(held, 6)}" for role in ROLES[:-1] if (held := roles.of(role))]
         notes = [f"Read as {LAYOUT_NAMES.get(self.layout, 'a key')}: {'; '.join(used)}."]
-        notes += [
-            f"Column {quoted([name])} is the subgroup: {roles.why[name]}."
-            for name in roles.of("group")
-            if name in roles.why
-        ]
+        for name in set(roles.of("group")) & set(roles.why):
+            notes.append(f"Column {quoted([name])} is the subgroup: {roles.why[name]}.")
         for name in [name for name in roles.sheet.columns if roles.given.get(name, ("ignore",)) == ("ignore",)]:
             unused.setdefault(self.reason(name), []).append(name)
             column = roles.column(name)
@@ -67,11 +64,8 @@ class Reading:
                 fix = "They are used like the rest. If they should not be, take them out of the file."
                 notes.append(f"{CHECK}column {quoted([name])} marks {rows} as {quoted(marked)}. {fix}")
         for why, own in unused.items():
-            notes.append(
-                f"Column {quoted(own)} is not used: {why}."
-                if len(own) == 1
-                else f"Columns {quoted(own, 200)} are not used. For each, {why}."
-            )
+            several = f"Columns {quoted(own, 200)} are not used. For each, {why}."
+            notes.append(several if own[1:] else f"Column {quoted(own)} is not used: {why}.")
         return notes
 
     @property
@@ -79,8 +73,8 @@ class Reading:
         """As in "3 raters ('Email') scored 18 examinees ('Poster') on 2 items ('Clarity', 'Design')"."""
         unnamed = self.unnamed or any(strand.fixed.get("rater_type") == UNNAMED for strand in self.strands)
         raters = "Raters who are not named" if unnamed else self._counted("rater")
-        items, scores = self._counted("item"), f" ({quoted(self.roles.of('score'), 3)})" * (self.layout == "rows")
-        return f"{raters} scored {self._counted('examinee')} on {items or f'1 item{scores}'}"
+        alone = f"1 item ({quoted(self.roles.of('score'), 3)})" if self.layout == "rows" else "1 item"
+        return f"{raters} scored {self._counted('examinee')} on {self._counted('item') or alone}"
 
     def _counted(self, role: str) -> str:
         sources = [source for source in dict.fromkeys(strand.columns[role] for strand in self.strands) if source]
@@ -89,7 +83,8 @@ class Reading:
         number = int((cells.stack(joined).categories != "").sum()) if joined else 0
         number = number * len(fixed) if role == "item" and fixed and number else number + len(fixed)
         columns = [*dict.fromkeys(name for source in sources for name in source), *fixed]
-        return f"{counted(number, role)} ({'a row each' if columns == [ROW] else quoted(columns, 3)})" * bool(columns)
+        where = "a row each" if columns == [ROW] else quoted(columns, 3)
+        return f"{counted(number, role)} ({where})" if columns else ""
 
     def reason(self, name: str) -> str:
         """Why a column is not used."""
@@ -109,20 +104,14 @@ class Reading:
 
 def lay_out(roles: Roles, layout: str) -> Reading:
     # The column that is named for a role comes last, so that an id reads from the general to the particular.
-    columns = {
-        role: tuple(
-            sorted(roles.of(role), key=lambda name: (roles.given[name] == (role,), names.role_of(name) == role))
-        )
-        for role in FIELDS
-    }
+    rank = {name: (len(own) == 1, names.role_of(name) in own) for name, own in roles.given.items()}
+    columns = {role: tuple(sorted(roles.of(role), key=rank.__getitem__)) for role in FIELDS}
     scores = roles.of("score")
     if layout == KEY:
-        keys = columns["true_score"]
-        items = [
-            {} if names.role_of(key) in ("true_score", "score") else {"item": names.keyed_trait(key) or key}
-            for key in keys
-        ]
-        found = [Strand(key, columns | {"true_score": (key,)}, item) for key, item in zip(keys, items, strict=True)]
+        found = []
+        for key in columns["true_score"]:
+            item = {} if names.role_of(key) in ("true_score", "score") else {"item": names.keyed_trait(key) or key}
+            found.append(Strand(key, columns | {"true_score": (key,)}, item))
         return Reading(layout, roles, found)
     if layout == "slots":
         found = _slots(scores, columns)

@@ -71,9 +71,10 @@ class _Finder:
                         reading, later = self.follow(settled)
                         return reading, [Ambiguity(doubt.question, doubt.choices[at:]), *later]
                     except InputError as error:
-                        refusals += [error] * (not isinstance(error, _NoReading))
+                        refusals.append(error)
             fix = f"Its columns are {quoted(self.sheet.columns, 12)}. Add what is missing, or give each column's role."
-            raise (refusals[0] if refusals else _NoReading(f"{doubt.question} {fix}")) from None
+            causes = (error for error in refusals if not isinstance(error, _NoReading))
+            raise next(causes, _NoReading(f"{doubt.question} {fix}")) from None
 
     def question(self, settings: Settings, reading: Reading, doubts: list[Ambiguity]) -> Ambiguity:
         taken = [doubt.choices[0] for doubt in doubts]
@@ -84,7 +85,8 @@ class _Finder:
                 with suppress(InputError):
                     both = Choice("", together(*(each.changes for each in answers)))
                     found = self.follow(doubt.settle(settings, both))[0]
-                    choices += [_whole(found, answers)] * (found.layout in ("rows", "traits") or len(found.strands) > 1)
+                    if found.layout in ("rows", "traits") or found.strands[1:]:
+                        choices.append(_whole(found, answers))
         distinct = {choice.label: choice for choice in reversed(choices)}
         choices = [choice for choice in choices if distinct[choice.label] is choice][:_MOST_CHOICES]
         asked = "Which of these is right?" if len(choices) > 1 else "Is this right?"
@@ -102,16 +104,11 @@ class _Finder:
         layout = _layout(roles, kind, settings.layout)
         check_team(roles)
         check_key(roles)
-        unnamed = layout in ("rows", "traits") and not roles.of("rater") and settings.files != "raters"
-        if (
-            unnamed
-            and not roles.repeats("examinee", "item")
-            and not set(roles.of("score")) <= {*settings.multiple_choice}
-        ):
-            raise Ambiguity(
-                f"{quoted([self.sheet.name])} has no column for the rater, and no response has two scores.", []
-            )
-        return lay_out(roles, layout)
+        reading, by_key = lay_out(roles, layout), set(roles.of("score")) <= set(settings.multiple_choice)
+        if reading.unnamed and not (settings.files == "raters" or by_key or roles.repeats("examinee", "item")):
+            name = quoted([self.sheet.name])
+            raise Ambiguity(f"{name} has no column for the rater, and no response has two scores.", [])
+        return reading
 
 
 class _NoReading(InputError):
@@ -139,9 +136,8 @@ def _layout(roles: Roles, kind: str, stated: str) -> str:
     scores = [name for name in roles.of("score") if slot_name(name).slot not in OWN_SLOTS] or roles.of("score")
     if kind == "traits":
         own = names.role_of(scores[0]) != "score" and hints(scores[0], "trait") and not roles.of("item")
-        return (
-            "traits" if stated != "rows" and (scores[1:] or own or (stated == kind and roles.of("rater"))) else "rows"
-        )
+        named = scores[1:] or own or (stated == kind and roles.of("rater"))
+        return "traits" if named and stated != "rows" else "rows"
     if kind == "slots" or kind[:-1] in stated:
         return kind if kind == "slots" else stated
     layouts = wide_layouts(roles, scores, kind[:-1])

@@ -1,6 +1,5 @@
 """The reader's entry points, and how several files or sheets become one table."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -82,17 +81,23 @@ def read_tidy(source: Source, settings: Settings | None = None) -> Tidy:
     try:
         return _tidy(files, settings)
     except Ambiguity as question:
-        last = question
-        with suppress(InputError):  # dates and kinds of read are asked about whatever the answer
-            while len(question.more) < 6:
-                try:
-                    _tidy(files, settings := last.settle(settings, last.choices[0]))
-                    break
-                except Ambiguity as following:
-                    if not {"dates", "reads"} & set((last := following).choices[0].changes):
-                        break
-                    question.more.append(following)
-        raise question from None
+        question.more = _questions_after(question, files, settings)
+        raise
+
+
+def _questions_after(question: Ambiguity, files: list[list[Sheet]], settings: Settings) -> list[Ambiguity]:
+    """Those about dates and kinds of read, which do not depend on the answer to `question`."""
+    settings = question.settle(settings, question.choices[0])
+    try:
+        _tidy(files, settings)
+    except InputError as error:
+        if (
+            isinstance(error, Ambiguity)
+            and {"dates", "reads"} & {*error.choices[0].changes}
+            and len(settings.reads) < 9
+        ):
+            return [error, *_questions_after(error, files, settings)]
+    return []
 
 
 def _tidy(files: list[list[Sheet]], settings: Settings) -> Tidy:
@@ -128,10 +133,8 @@ def proposals(files: list[list[Sheet]], settings: Settings) -> list[Proposal]:
         rated = [each for each in own if each.reading and each not in keys]
         rated = [each for each in rated if not each.problem or each.named] or rated
         if absent or (len(rated) > 1 and not wanted):
-            titles, kept = (
-                [each.sheet.tab for each in rated or own],
-                [*(tabs & {*settings.sheets}), *(k.sheet.tab for k in keys)],
-            )
+            titles = [each.sheet.tab for each in rated or own]
+            kept = (tabs & set(settings.sheets)) | {each.sheet.tab for each in keys}
             options = {"All of them": titles} if titles[1:] else {}
             options |= {f"Only {quoted([title])}": [title] for title in titles[:8]}
             doubt = f"{quoted([sheets[0].name])} has no sheet {quoted(absent)}. It has {quoted(titles)}."
@@ -147,17 +150,13 @@ def _readings(found: list[Proposal], settings: Settings) -> list[Reading]:
     """Sheets with no column for the rater may each be one rater's work, or the key to the others."""
     named = [each.reading for each in found if each.reading and each.reading.roles.of("rater")]
     items = {name for reading in named for name in reading.roles.of("score")}
-    nameless = [
-        each
-        for each in found
-        if each.nameless or ((not each.reading or each.reading not in named) and items & {*each.sheet.columns})
-    ]
-    nameless = [each for each in nameless if not each.reading or each.reading.layout != KEY]
-    if len(found) > 1 and nameless and settings.files == "auto":
-        own = Choice("Each is one rater's work: name the rater after the file or sheet", {"files": "raters"})
-        key = [Choice("It is the key: its scores are the true scores", {"files": KEY})] * (len(nameless) < len(found))
+    others = [each for each in found if each.reading not in named and not (each.reading and each.reading.layout == KEY)]
+    nameless = [each for each in others if each.nameless or items & set(each.sheet.columns)]
+    if len(found) > 1 and nameless and settings.files == "auto" and not settings.multiple_choice:
+        meanings = {KEY: "It is the key: its scores are the true scores"} if named else {}
+        meanings |= {"raters": "One rater's work: name the rater after the file or sheet", "parts": "Part of one table"}
         doubt = f"{quoted(each.sheet.name for each in nameless)} has no column for the rater. Is it one rater's work?"
-        raise Ambiguity(doubt, [*key, own, Choice("No: all are parts of one table", {"files": "parts"})])
+        raise Ambiguity(doubt, [Choice(label, {"files": files}) for files, label in meanings.items()])
     for each in found:
         if each.problem:
             raise each.problem
@@ -176,12 +175,8 @@ def _labelled(text: Text, reading: Reading, settings: Settings) -> Text:
     if reading.unnamed and settings.files == "raters":
         rater = cells.where(unnamed, title, rater)
     elif reading.unnamed:  # a response's reads are numbered in the order of the rows
-        read = (
-            pd.Series(np.zeros(size)).groupby(cells.combine(text["examinee"].codes, item.codes, rater.codes)).cumcount()
-        )
-        rater = cells.where(
-            unnamed, cells.from_codes(read.to_numpy(), [f"slot {n + 1}" for n in range(read.max() + 1)]), rater
-        )
+        read = pd.Series(unnamed).groupby([text["examinee"].codes, item.codes, rater.codes]).cumcount().to_numpy()
+        rater = cells.where(unnamed, cells.from_codes(read, [f"slot {n + 1}" for n in range(read.max() + 1)]), rater)
         kind = cells.where(unnamed & ~cells.holds(item, settings.multiple_choice), cells.constant(UNNAMED, size), kind)
     if not reading.roles.of("rater_type"):
         kind = cells.where(cells.holds(rater, _engines(rater, settings)), cells.constant("engine", size), kind)

@@ -132,7 +132,7 @@ def _misfit(roles: Roles, name: str, role: str) -> str:
         usual = column.categories[np.argsort(-cells.counts(column), kind="stable")[:9]].drop("", errors="ignore")
         if len(unread := _no_times(tuple(usual))) >= len(usual) / 2:
             return f"times such as {quoted(unread[:2])} are neither numbers nor dates with a day, a month and a year"
-        return "it is a length of time" * names.hints(name, "no score")
+        return "it is a length of time" if names.hints(name, "no score") else ""
     if role == "code" and cells.counts(column)[~is_no_code(column.categories)].sum() >= len(column) / 2:
         return "most of its cells are filled, unlike condition codes"
     if role == "read" and {read_kind(word) for word in column.categories[:50] if word} <= {None}:

@@ -41,7 +41,7 @@ def settle_scores(roles: Roles, kind: str, settings: Settings) -> None:
         roles.assign(name, "score")
     # An engine's, a backread's or a final score is kept only where it is plain what it is a score of.
     traits = {slot_name(name).trait.lower() for name in found} if kind == "slots" else {""}
-    wanted = OWN_SLOTS if kind == "slots" else ("engine",) * (len(found) == 1)
+    wanted = OWN_SLOTS if kind == "slots" else ("engine",) if len(found) == 1 else ()
     highest = max((roles.contents[name].high for name in found), default=0)
     for name in roles.open():
         slot, longer = slot_name(name), roles.contents[name].high > highest + 1
@@ -65,9 +65,9 @@ def _candidates(roles: Roles, kind: str, settings: Settings, score: list[str]) -
             return "its numbers are fractions, unlike the scores"
         if kind == "slots":
             unnumbered = slot.role == "score" and not slot.slot and ("" in raters or not raters)
-            return _NOT_OWN * (not (slot.slot.isdecimal() or slot.slot in raters - {""} or unnumbered))
+            return "" if slot.slot.isdecimal() or slot.slot in raters - {""} or unnumbered else _NOT_OWN
         derived = slot.slot in OWN_SLOTS and slot.trait.lower() in traits and len(found + score) > 1
-        return _NOT_OWN * (derived and (kind == "traits" or slot.slot != "engine"))
+        return _NOT_OWN if derived and (kind == "traits" or slot.slot != "engine") else ""
 
     reasons = {name: why for name in found if (why := aside(name))}
     roles.why = reasons | roles.why
@@ -81,12 +81,8 @@ def _candidates(roles: Roles, kind: str, settings: Settings, score: list[str]) -
             if name not in settings.multiple_choice and repeats >= (30 if hints(name, "trait") else 10):
                 roles.why.setdefault(name, f"it never differs between the rows of one {whose}")
                 found.remove(name)
-                if (
-                    whose == "examinee"
-                    and not roles.of("group")
-                    and contents[name].marks
-                    and 1 < contents[name].distinct <= 50
-                ):
+                few = contents[name].marks and 1 < contents[name].distinct <= 50
+                if whose == "examinee" and few and not roles.of("group"):
                     roles.assign(name, "group")
     return found
 
@@ -145,7 +141,7 @@ def _odd_ones(roles: Roles, usual: list[str], kind: str) -> list[str]:
     if kind == "examinees":  # essay1, essay2, .. and another
         stems = Counter(re.sub(r"\d.*", "", name) for name in usual)
         stem, count = stems.most_common(1)[0]
-        return [name for name in usual if re.sub(r"\d.*", "", name) != stem] * (count > max(2, 0.6 * len(usual)))
+        return [name for name in usual if re.sub(r"\d.*", "", name) != stem and count > max(2, 0.6 * len(usual))]
     ranges = Counter((contents[name].low, contents[name].high) for name in usual)
     odd = [name for name in usual if ranges[contents[name].low, contents[name].high] == 1 and len(usual) <= _COMPARED]
     if odd := [name for name in odd if not (slot_name(name).slot or hints(name, "trait") or hints(name, "rater"))]:
@@ -195,7 +191,8 @@ def _question(roles: Roles, kind: str, found: list[str], doubtful: list[list[str
 
     options = [found]
     for group in [group for group in doubtful[:4] if group != found]:
-        options += [found + group] * roles.contents[found[0]].numeric + [group] * (kind == "traits" or len(group) > 1)
+        options += [found + group] if roles.contents[found[0]].numeric else []
+        options += [group] if kind == "traits" or group[1:] else []
     options += [[*found, name] for name in doubtful[0][:3] if doubtful[0][1:]]
     text = f"Beside {quoted(found, 3)}, {quoted(rest, 4)} could hold scores."
     return Ambiguity(text if rest else f"The scores may be the words in {quoted(found)}.", list(map(choice, options)))

@@ -74,7 +74,7 @@ ASKS = {
         (4, 0, 24, 1, 96),
     ),
     "a name that is not the examinee's": (
-        table(unit=WHAT, Name=WHO[1:] + ["j0"], rater=WHO, x=SCORES[0]),
+        table(unit=WHAT, Name=[*WHO[1:], "j0"], rater=WHO, x=SCORES[0]),
         (4, 0, 24, 1, 96),
     ),
     "a subject who scores items": (table(subject=JUDGE, item=WHAT, rating=SCORES[0]), (4, 0, 24, 1, 96)),
