@@ -146,6 +146,8 @@ def _marks(values: np.ndarray, counts: np.ndarray, of: str) -> Scale | None:
     kept = (values >= (0 if low >= 0 else 1.5 * low)) & (values <= min(1.5 * high, 100 if high <= 100 else np.inf))
     values = values[kept]
     step = 0.5 if (values % 1 == 0.5).any() and (values * 2 % 1 == 0).all() else 1
+    if values[-1] - values[0] < limits.SCALE_POINTS and not (values % 1).any():  # short enough to need no bands
+        return even_scale(values[0], values[-1], step, of)
     return even_scale(5 * math.floor(values[0] / 5), 5 * math.ceil(values[-1] / 5), step, of)
 
 

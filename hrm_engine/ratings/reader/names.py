@@ -89,6 +89,8 @@ def words(name: str) -> tuple[str, ...]:
 def named(name: str) -> Named | None:
     """The role that a whole name stands for."""
     parts = words(re.sub(r"(?<=\S)\s*[(\[].*[)\]]$", "", name[:100]))
+    if parts[1:] and len(parts[-1]) == 1:  # Tim E is no time
+        return None
     bare = "".join(part for part in parts if not re.fullmatch(_ID, part))
     for text in dict.fromkeys(("".join(parts), bare, re.sub(r"^id|(id|name|number|code)$", "", bare))):
         for role, patterns in _NAMES.items():

@@ -40,7 +40,7 @@ LOADS = {
     ),
     "language models": (wide(["Ann", "GPT-4.1", "claude-sonnet-4", "Qwen2.5-72B"], id=WHAT[::4]), (4, 3, 24, 1, 96)),
     "people named like keywords": (
-        wide(["Max Roth", "Li Sum", "Ai Sato", "Claude Final"], id=WHAT[::4]),
+        wide(["Max Roth", "Tim E", "Ai Sato", "Claude Final"], id=WHAT[::4]),
         (4, 0, 24, 1, 96),
     ),
     "first names like keywords": (wide(["Max", "Min", "Ai", "Mark"], student=WHAT[::4]), (4, 0, 24, 1, 96)),

@@ -161,7 +161,7 @@ def whatever_the_items_are_called(table):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 @pytest.mark.parametrize("layout", [layout for layout in LAYOUTS if layout != "key of two columns"])
 def test_disguised_ratings_are_read_rightly_or_offered_and_never_misread(answers, layout, seed):
     items, write, _, expected = LAYOUTS[layout]

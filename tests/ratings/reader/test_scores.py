@@ -56,6 +56,7 @@ def test_many_missing_codes_and_letters_are_counted(read, long):
         ([1, 2, 4], "1-4"),
         ([0, 1], "0-1"),
         (range(0, 21), "0-20"),
+        (range(1, 32), "1-31"),
         (range(0, 101, 10), "0-100 by 10"),
         ([1, 1.5, 2, 2.5, 3], "1-3 by 0.5"),
         (["1 - Low", "2 - Fair", "3 - High"], "1-3"),
