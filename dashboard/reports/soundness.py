@@ -4,6 +4,7 @@ import pandas as pd
 
 from dashboard.charts.scores import gap_chart, variance_chart
 from dashboard.reports import scores
+from dashboard.reports.briefing import sureness
 from dashboard.reports.exhibits import ITEM, RATER, Column, Exhibit, with_ends
 from hrm_engine.quality.fairness import ALL_ITEMS
 from hrm_engine.quality.totals import Totals
@@ -56,9 +57,10 @@ def biased_exhibit(biased: pd.DataFrame) -> Exhibit:
     """`biased` is `biased_raters`."""
     columns = {"rater": RATER, "subgroup": Column("Group")} | with_ends("gap", Column("Gap", "+.2f", _GAP))
     columns["n"] = Column("In the group", ",d", "Examinees whom a colleague also scored.")
-    columns |= {"n_rest": Column("Others", ",d"), "probability": Column("How sure", ".0%")}
+    columns |= {"n_rest": Column("Others", ",d"), "sure": Column("How sure")}
     columns |= {"on": Column("On")} if (biased["item"] != ALL_ITEMS).any() else {}
     rows = biased.assign(on=biased["item"].replace(ALL_ITEMS, "All items")).drop(columns="item")
+    rows["sure"] = rows["probability"].map(sureness)
     return Exhibit("biased", "Raters who mark a group differently", "", rows, columns, ranked=True)
 
 

@@ -200,8 +200,9 @@ def _raters(review: Review) -> Parts:
 
 def _flagged(people: pd.DataFrame) -> Exhibit:
     columns = {"rater": RATER, "priority": Column("Priority"), "effect": Column("Leading effect")}
-    columns |= {"points": Column("Points", ".2f"), "probability": Column("How sure", ".0%"), "items": Column("Items")}
+    columns |= {"points": Column("Points", ".2f"), "sure": Column("How sure"), "items": Column("Items")}
     words = {"priority": people["priority"].map(PRIORITY_NAMES), "effect": people["effect"].map(EFFECT_NAMES)}
+    words["sure"] = people["probability"].map(briefing.sureness)
     meanings = (f"{PRIORITY_NAMES[one]}: {briefing.PRIORITY_MEANINGS[one]}" for one in ("act", "watch"))
     text = " ".join([*meanings, briefing.CAUTION])
     return Exhibit("people", "Flagged raters", text, people.assign(**words), columns, ranked=True)
