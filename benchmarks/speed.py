@@ -69,6 +69,7 @@ SHAPES: dict[str, Design | Window | Bank] = {
     "20,000-raters": PLANTED(200_000, ITEMS[:1], raters=20_000, workload_spread=0),
     "10-million": PLANTED(2_500_000, raters=500),
 }
+SCALES = {"31-points": (1, 31), "21-points": (1, 21)}  # given, so that no guess changes the shape
 COMPARED = ("paper", "million")  # with the baseline; files named on the command line are too, without --targets
 COMMAND_LINE = ("paper", "million", "20,000-raters")
 TARGETS = (
@@ -87,7 +88,7 @@ def write(shape: str, seed: int, path: Path) -> None:
     ratings.to_csv(path, index=False)
 
 
-def through_python(path: Path, brief: bool, compare: bool) -> dict[str, float]:
+def through_python(path: Path, scale: tuple[int, int] | None, brief: bool) -> dict[str, float]:
     row: dict[str, float] = {}
 
     def timed(name: str, action: Callable[[], Any]) -> Any:
@@ -96,13 +97,13 @@ def through_python(path: Path, brief: bool, compare: bool) -> dict[str, float]:
         row[name] = time.perf_counter() - began
         return result
 
-    ratings = timed("read", lambda: hrm_engine.read_ratings(path))
+    ratings = timed("read", lambda: hrm_engine.read_ratings(path, scale=scale))
     fit = timed("fit", lambda: hrm_engine.fit(ratings))
     review = timed("monitor", lambda: hrm_engine.monitor(fit))
     row["peak MB"] = browser.megabytes(os.getpid(), "VmHWM")
     assert fit.converged
     row = {"ratings": len(ratings), "pairs": len(review.raters)} | row
-    if compare:
+    if scale == SCALES["21-points"]:
         timed("compare", lambda: hrm_engine.compare(fit))
     if brief:
         return row
@@ -158,7 +159,7 @@ def main() -> None:
             if shape in SHAPES:
                 apart(write, shape, options.seed, path := Path(folder) / "ratings.csv")
             if "python" in options.only:
-                row = python[name] = apart(through_python, path, options.targets, shape == "21-points")
+                row = python[name] = apart(through_python, path, SCALES.get(shape), options.targets)
                 both = row["fit"] + row["monitor"]
                 if "100k" in python:
                     row["against 100k"] = both / (python["100k"]["fit"] + python["100k"]["monitor"])

@@ -36,12 +36,14 @@ def comparison_exhibit(comparison: Comparison) -> Exhibit:
         "valid": Column("Valid", "", "Whether AIC and BIC can be set against the fitted model's."),
     }
     rows = comparison.models.assign(stage=comparison.models["stage"].map(STAGES))
-    if rows["stage"].nunique() == 1:
-        del columns["stage"]
     text = (
         "Δ is from the model as fitted, and is empty where it would not be valid. Unequal distances, Patz raters and "
         "the facets model give no flags, so they are listed but never recommended."
     )
+    if rows["stage"].nunique() == 1:
+        del columns["stage"]
+    if (comparison.models["stage"] == "items").any():
+        text += " Nor is an item model fitted with the raters held, which would leave them as they are."
     return Exhibit("models", "The model against its variants", text, rows, columns, ranked=True)
 
 
@@ -88,4 +90,5 @@ def item_layer_exhibit(fit: Fit) -> Exhibit:
     columns = {"item": ITEM, "parameter": Column("Parameter")}
     for name, label in {"sdt": "HRM-SDT", "patz": "Patz"}.items():
         columns |= {name: Column(label, ".2f"), f"{name}_se": Column(f"{label} SE", ".2f")}
+    rows = rows.dropna(subset=["sdt", "patz"], how="all")
     return Exhibit("table1", "The item layer under both rater models", " ".join(sentences), rows, columns, ranked=True)

@@ -39,8 +39,8 @@ MOST_CIRCLES = 32  # on an item; the information costs the square of this
 # ---- Intervals
 
 # The variance of the pool's place among the classes grows by the first multiple of itself, and by the second times the
-# share of ratings that nobody checks. That brings coverage from 87% to 93% with "400 examinees", and from 85-87% to
-# 94% with 15% second reads.
+# share of ratings that nobody checks. That brings coverage from 87% to 94% with "400 examinees", and from 85-87% to
+# 95% with 15% second reads.
 WIDENING = (1.0, 2.0)
 RIDGE = 1e-3  # the information left to a parameter that nothing determines: its standard error is then about 30
 STEEPEST_A = 10  # beyond it a curve rises from 20% to 80% between two nodes of θ, so a is not measured
@@ -76,6 +76,7 @@ GROUP_DIRECTIONS = 4  # connected groups that move on their own; the smaller one
 
 MOVES = ((0.5, 1.0), (-0.5, 1.0), (0.0, 1.5))  # of all criteria: a shift in classes, and a stretch about their middle
 FEW_CHECKED = 1500  # ratings that another read or a true score checks; at 0, t's error at 15% is a third larger
+BLURRED_D = 2.0  # below it no start found a better or a close optimum (0 of 25 items; 7 of 27 won above 2.5)
 FAR_OFF = 0.18  # `share_apart` of class sizes and scores; raters' noise alone gives up to 0.16 in the paper's design
 EMPTY = 0.02  # a class below this size is emptied, if its part of the scale has `EMPTY_RATIO` times as many scores
 EMPTY_RATIO = 4

@@ -119,13 +119,15 @@ def curvature(model: Model, point: Point, blocks: list[np.ndarray], coarse: Coar
         matrix[np.ix_(centre, own)] = matrix[np.ix_(own, centre)].T
         matrix[np.ix_(centre, centre)] = within
         roots.append(_inverse_root(blocks[number] + precision, RIDGE))
-        whitened = np.linalg.solve(roots[-1], directions).reshape(at.units.size, len(own))
+        whitened = (np.linalg.inv(roots[-1]) @ directions if len(own) else directions).reshape(at.units.size, len(own))
         whitening.append(_orthonormalising(whitened))
         bases.append(whitened @ whitening[-1])
     matrix[first_shared:, first_shared:] += RIDGE * np.eye(len(matrix) - first_shared)
     shared_scale = np.abs(matrix.diagonal()[first_shared:]).clip(min=RIDGE) ** -0.5
-    transform = block_diag(*whitening, np.diag(shared_scale))
-    return Curvature(model, roots, bases, shared_scale, _inverse_root(transform.T @ matrix @ transform, floor))
+    for _ in ("rows", "columns"):  # Tᵀ matrix T, where T has a block for each item
+        by_item = [one.T @ matrix[own] for one, own in zip(whitening, columns, strict=True)]
+        matrix = np.concatenate([*by_item, shared_scale[:, None] * matrix[first_shared:]]).T
+    return Curvature(model, roots, bases, shared_scale, _inverse_root(matrix, floor))
 
 
 def _orthonormalising(columns: np.ndarray) -> np.ndarray:

@@ -11,6 +11,7 @@ import numpy as np
 
 from hrm_engine.model.climb import Climb, Tick
 from hrm_engine.model.constants import (
+    BLURRED_D,
     DISTINCT,
     EMPTY,
     EMPTY_RATIO,
@@ -20,12 +21,14 @@ from hrm_engine.model.constants import (
     MOVES,
     ROUNDS,
     SLOW_STEPS,
+    TYPICAL_D,
     WITHIN_REACH,
 )
 from hrm_engine.model.curvature import starting_curvature
 from hrm_engine.model.layer import ItemLayer, RaterLayer
 from hrm_engine.model.optimise import Solution, maximise
 from hrm_engine.model.patz import Patz
+from hrm_engine.model.pooled_prior import PooledPrior
 from hrm_engine.model.posterior import Model, Part, Point
 from hrm_engine.model.recipe import rough_sizes
 
@@ -89,7 +92,7 @@ def best_optimum(model: Model, progress: Tick, tightness: float = 1.0) -> tuple[
     """The highest mode found, and a record of the search for each part."""
     solution = maximise(model, progress=lambda share: progress(0.8 * share), tightness=tightness)
     model, best = solution.model, solution.point
-    doubtful = [number for number, part in enumerate(model.parts) if _in_doubt(part, _sizes(best, number))]
+    doubtful = [number for number, part in enumerate(model.parts) if _in_doubt(part, best, number)]
     found = {number: [(0.0, _sizes(best, number))] for number in doubtful}
     for done, move in enumerate(MOVES if doubtful else ()):
 
@@ -112,13 +115,20 @@ def _sizes(point: Point, number: int) -> np.ndarray:
     return counts / max(counts.sum(), 1e-300)
 
 
-def _in_doubt(part: Part, sizes: np.ndarray) -> bool:
-    """Small data, a pool far off the lines, or an emptied class. Without second reads there is nothing to choose."""
+def _in_doubt(part: Part, point: Point, number: int) -> bool:
+    """Small data, a pool far off the lines, or an emptied class.
+
+    There is nothing to choose without second reads, or where the pool's raters blur each class into the next.
+    """
+    if isinstance(part.prior, PooledPrior):
+        d = TYPICAL_D * np.exp(point.parts[number].centre[0] - part.prior.anchor[0])  # as under the logistic link
+        if d < BLURRED_D:
+            return False
     per_response = np.bincount(part.reads.response)
     shared = per_response[per_response > 1].sum()
     if not shared:
         return False
-    shares = rough_sizes(part.reads)
+    sizes, shares = _sizes(point, number), rough_sizes(part.reads)
     far_off = share_apart(sizes, shares) > FAR_OFF
     return bool(shared + part.reads.known.sum() < FEW_CHECKED or far_off or len(emptied_classes(sizes, shares)))
 

@@ -108,7 +108,9 @@ def compare(fits: Fit | Mapping[str, Fit], *, progress: Progress | None = None) 
     firsts = {entry.stage: entry for entry in entries if entry.variant is variants[0]}
     models = pd.DataFrame([_row(entry, firsts.get(entry.stage, entries[0])) for entry in entries])
     tests = [_test(*pair) for pair in permutations(entries, 2) if _testable(*pair)]
-    recommendation = _recommend([entry.variant for entry in entries], models["aic_change"].to_numpy())
+    # With the raters held, an item model changes nothing that is said of them, and its fit is largely halo.
+    changes = models["aic_change"].where(models["stage"] != "items").to_numpy()
+    recommendation = _recommend([entry.variant for entry in entries], changes)
     return Comparison(models, pd.DataFrame(tests, columns=TEST_COLUMNS), recommendation)
 
 

@@ -127,7 +127,9 @@ def test_fits_of_other_ratings_or_by_other_stages_are_not_compared(fitted):
 def test_in_a_fit_by_stages_each_variant_is_judged_by_the_stage_in_which_it_differs():
     staged = fitted_to(replace(DESIGN, examinees=250, traits=True))
     others = {"pcm": fit(staged.ratings, item_model="pcm"), "probit": fit(staged.ratings, link="probit")}
-    models = compare({"base": staged, **others}).models
+    comparison = compare({"base": staged, **others})
+    models = comparison.models
+    assert comparison.recommendation.rival == "probit"
     assert models[["model", "stage", "valid"]].to_numpy().tolist() == [
         ["base", "raters", "yes"],
         ["probit", "raters", "yes"],
