@@ -39,21 +39,19 @@ _UNKNOWN = SinceCoaching("unknown", "The ratings cannot yet show whether it help
 def since_coaching(drift: Drift, rater: str, done: str, effect: str = "", item: str = "") -> SinceCoaching:
     """How a rater has done since an action on `done`, an ISO date or a period's number, in one verdict and sentence.
 
-    `effect` and `item` are what the action was about. Without an item, it is the one with the widest gap.
+    `effect` and `item` are what the action was about; where they leave a choice, it is whatever is furthest off.
     They have recovered if they are surely better, and now within `drift_size` of the typical rater.
     """
     table = before_and_after(drift, rater, drift.periods.through(done))
     table = table[table["item"] == item] if item else table
-    if effect in ("", "drift"):  # any measure may have moved
-        clear = table["verdict"] != "unclear"
-        table = table[clear if clear.any() else table["measure"] == "leniency"]
-    else:
-        table = table[table["measure"] == MEASURES.get(effect)]
+    table = table[table["measure"].isin(["leniency", "gap"] if effect in ("", "drift") else [MEASURES.get(effect)])]
     if table.empty:
         return _UNKNOWN
-    row = table.loc[table[["before", "after"]].abs().max(axis=1).idxmax()]
+    gaps = table["item"].map(lambda name: float(drift.items[name].mean_gap(np.zeros(()))))
+    usuals = gaps.where(table["measure"] == "gap", 0)
+    widest = table[["before", "after"]].sub(usuals, axis=0).abs().max(axis=1).idxmax()
+    row, usual = table.loc[widest], usuals[widest]
     followed = drift.items[row["item"]]
-    usual = followed.mean_gap(np.zeros(())) if row["measure"] == "gap" else 0
     least = drift.settings.drift_size * followed.step / (2 if usual else 1)  # noise grows a gap half as fast
     reach = (row["change_high"] - row["change_low"]) / 2
     if row["verdict"] == "unclear" and reach > max(abs(row["expected"] - usual), least):

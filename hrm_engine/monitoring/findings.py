@@ -16,11 +16,11 @@ from hrm_engine.drift.window import Drift
 from hrm_engine.model.data import Reads
 from hrm_engine.model.fitting import ENDS, Fit
 from hrm_engine.monitoring.advice import listed, percent
+from hrm_engine.monitoring.constants import RARE_SCORE
 from hrm_engine.monitoring.draws import normal_draws
 from hrm_engine.monitoring.evidence import ItemComparison
 
-BLURRED = 2.0  # logits across one score's band; below it, under half of the work at its middle gets that score
-RARE_END = 0.02  # real scales often have such an end, and too few of its scores to judge a rater by
+POOR_BAND = 2.0  # logits across one score's band; below it, under half of the work at its middle gets that score
 POOL_SHIFT = 0.2  # the least lean worth a finding: in classes, or in steps of the scale on validity papers
 SURE = 0.975  # several boundaries of several items are looked at
 ON_THE_LINE = 0.15  # classes; two standard errors of a pool's criterion in the paper's design
@@ -67,8 +67,8 @@ def _design_findings(fit: Fit) -> Iterator[Finding]:
     if fit.traits == "separate":
         yield Finding(
             "traits_separate",
-            "Raters were judged on each item alone. When one person scores several traits of a response, a joint fit "
-            "makes those who give every trait the same score look the most precise.",
+            "The model was fitted to each item alone. When one person scores several traits of a response, a joint "
+            "fit makes those who give every trait the same score look the most precise.",
         )
 
 
@@ -149,7 +149,7 @@ def _scale_findings(item: ItemComparison) -> Iterator[Finding]:
     d = np.exp(draws[:, 0].clip(max=8))
     # d alone is small wherever the classes lie close together. The width of a score's band does not depend on them.
     band = np.median(np.diff(pool.typical.estimate[1, 1:])) if len(labels) > 2 else 1
-    if np.mean(d * max(band, 1) * item.scoring.layer.link.logits < BLURRED) >= SURE:
+    if np.mean(d * max(band, 1) * item.scoring.layer.link.logits < POOR_BAND) >= SURE:
         yield Finding(
             "pool_precision",
             "Even the typical rater tells the score levels apart poorly. "
@@ -157,10 +157,10 @@ def _scale_findings(item: ItemComparison) -> Iterator[Finding]:
             *np.quantile(d, [0.5, 0.025, 0.975]),
         )
     shares = item.frequencies / item.frequencies.sum()
-    if len(labels) > 2 and (ends := [end for end in (0, -1) if shares[end] < RARE_END]):
+    if len(labels) > 2 and (ends := [end for end in (0, -1) if shares[end] < RARE_SCORE]):
         yield Finding(
             "rare_scores",
-            f"The raters seldom give a {' or a '.join(labels[end] for end in ends)} (under {percent(RARE_END)} of "
+            f"The raters seldom give a {' or a '.join(labels[end] for end in ends)} (under {percent(RARE_SCORE)} of "
             f"scores{' each' * (len(ends) > 1)}). Either few responses deserve it, or the whole pool avoids it.",
             shares[ends].sum(),
         )
