@@ -20,7 +20,7 @@ def scoring_window() -> pd.DataFrame:
     """Sixteen raters in four teams over three working weeks, with three validity papers a day."""
     item = even_item("essay", 5, a=2.5)
     window = Window(raters=16, ratings=40, read_twice=0.7, items=(item,), changes=CHANGES, validity_papers=3)
-    ratings = simulate_window(window, seed=1)
+    ratings = simulate_window(window, seed=4)
     return ratings.assign(
         time=pd.bdate_range("2026-03-02", periods=window.days)[ratings["time"] - 1],
         team=[f"Team {'ABCD'[(int(rater[1:]) - 1) // 4]}" for rater in ratings["rater"]],
