@@ -18,14 +18,14 @@ NUMBER = r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?"
 
 
 def index(texts: Iterable[str]) -> pd.Index:
-    if isinstance(texts, pd.Index) and texts.dtype == _TEXT:  # which may know already that it has no repeats
-        return texts
     return pd.Index(list(texts) if isinstance(texts, Iterator) else texts, dtype=_TEXT)
 
 
 def from_codes(codes: np.ndarray, labels: Iterable[str]) -> pd.Categorical:
-    """`labels` must be distinct."""
-    return pd.Categorical.from_codes(codes, dtype=pd.CategoricalDtype(index(labels)), validate=False)
+    """`labels` must be distinct. The constructor would check that, in a third of the time to read a file."""
+    dtype = pd.CategoricalDtype()
+    dtype.__setstate__({"categories": index(labels), "ordered": False})  # as when a stored table is unpickled
+    return pd.Categorical.from_codes(codes, dtype=dtype, validate=False)
 
 
 def encoded(texts: Iterable[str]) -> pd.Categorical:

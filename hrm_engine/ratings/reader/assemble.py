@@ -50,8 +50,9 @@ def build_ratings(tidy: pd.DataFrame, settings: Settings | None = None, notes: t
         reasons = unusable.copy()
         order, rating = _sort(ids | {"read": read, "attempt": attempt}, times, text, row, reasons)
         scores, true = _scores(text, unscored, paper, rounded, reasons == Reason.USED, settings)
-        slips = (reasons == Reason.USED) & np.isin(scores.reason, SLIPS)
-        if not (slips.any() and (reasons == Reason.REPLACED).any()):
+        if not (reasons == Reason.REPLACED).any():
+            break
+        if not (slips := (reasons == Reason.USED) & np.isin(scores.reason, SLIPS)).any():
             break
         unusable[slips] = scores.reason[slips]
     reasons = np.where(reasons == Reason.USED, scores.reason, reasons)

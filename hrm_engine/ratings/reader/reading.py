@@ -11,6 +11,7 @@ import pandas as pd
 from hrm_engine.errors import InputError
 from hrm_engine.ratings import cells
 from hrm_engine.ratings.cells import Text
+from hrm_engine.ratings.reader import limits
 from hrm_engine.ratings.reader.ambiguity import Ambiguity, Choice
 from hrm_engine.ratings.reader.assemble import TIDY_COLUMNS, build_ratings
 from hrm_engine.ratings.reader.layouts import KEY, Reading
@@ -49,7 +50,7 @@ def read_ratings(source: Source, settings: Settings | None = None, **options: An
 
     Returns the `Ratings`. Raises `Ambiguity` where a file can be read in several ways, and `InputError` where in none.
 
-    >>> ratings = read_ratings("assets/template.csv", scale=(1, 5))
+    >>> ratings = read_ratings("sample_data/paper_design.csv")
     >>> list(ratings.scales)
     ['essay1', 'essay2']
     """
@@ -185,7 +186,8 @@ def _labelled(text: Text, reading: Reading, settings: Settings) -> Text:
 
 def _engines(rater: pd.Categorical, settings: Settings) -> list[str]:
     """The raters who are named like engines or language models. Claude may be either, and is asked about."""
-    found = {name: engine_name(name) for name in rater.categories if name not in (*settings.engines, *settings.people)}
+    known = (*settings.engines, *settings.people)
+    found = {name: engine_name(name) for name in rater.categories[: limits.RATERS] if name not in known}
     if doubtful := [name for name, engine in found.items() if engine is None]:
         choices = [Choice("Language models: no part of the typical rater", {"engines": [*settings.engines, *doubtful]})]
         choices.append(Choice("People", {"people": [*settings.people, *doubtful]}))

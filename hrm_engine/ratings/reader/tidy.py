@@ -46,15 +46,18 @@ def tidy_sheet(reading: Reading, settings: Settings) -> tuple[Text, np.ndarray, 
     for name in FIELDS:
         sources = list(dict.fromkeys(strand.columns[name] for strand in strands))
         standardise = standard.get(name, lambda parts: cells.join(list(map(_ids, parts))))
-        whole = [
-            standardise(list(map(reading.roles.column, s))) if s else cells.constant("", len(sheet)) for s in sources
-        ]
-        starts = [len(sheet) * sources.index(strand.columns[name]) for strand in strands]
-        column = cells.stack(whole)[np.repeat(starts, sizes) + row if sources[1:] else row]
+        column, blank = cells.constant("", sum(sizes)), cells.constant("", len(sheet))
+        if any(sources):
+            whole = [standardise(list(map(reading.roles.column, source))) if source else blank for source in sources]
+            starts = [len(sheet) * sources.index(strand.columns[name]) for strand in strands]
+            column = cells.stack(whole)[np.repeat(starts, sizes) + row if sources[1:] else row]
         fixed = cells.encoded(strand.fixed.get(name, "") for strand in strands)
-        text[name] = (
-            _followed(column, fixed.repeat(sizes), bool(sources[0]) and not sources[1:]) if any(fixed) else column
-        )
+        if not any(fixed.categories):
+            text[name] = column
+        elif not any(sources):
+            text[name] = fixed.repeat(sizes)
+        else:
+            text[name] = _followed(column, fixed.repeat(sizes), all(sources) and all(fixed.categories))
     code = text.pop("code")
     text["score"] = cells.where(cells.filled(code), code, text["score"])
     return _with_key_rows(text, reading, settings, notes), sheet.rows[row], notes
@@ -81,7 +84,7 @@ def _rated_rows(reading: Reading) -> list[np.ndarray | slice]:
 
 def _followed(column: pd.Categorical, fixed: pd.Categorical, both: bool) -> pd.Categorical:
     """What a column's name says: after the cell's own text if every strand has `both`, or else in its place."""
-    if both and all(fixed.categories):
+    if both:
         return cells.where(cells.filled(column), cells.join([column, fixed]), column)
     return cells.where(cells.filled(fixed), fixed, column)
 
