@@ -13,6 +13,7 @@ from dashboard.text import plain
 from hrm_engine.errors import InputError
 from hrm_engine.ratings import Ambiguity
 from hrm_engine.ratings.reader.layouts import Reading
+from hrm_engine.ratings.reader.papers import ONLY_ITEM
 from hrm_engine.ratings.reader.proposals import Proposal, propose
 from hrm_engine.ratings.reader.reading import proposals
 from hrm_engine.ratings.reader.roles import ROW
@@ -77,7 +78,7 @@ def three_pickers(proposal: Proposal) -> None:
             "Where the scores are", sheet.columns, () if many else now["score"], placeholder=hint, key=key("score")
         )
         picked["score"] = now["score"] if many and not scores else tuple(scores)
-    draft = _drafted(now, picked, reading.layout if reading else "")
+    draft = session.settings() if picked == now else _drafted(now, picked, reading.layout if reading else "")
     shown = session.cached(propose, sheet, draft) if picked != now else proposal
     if picked["rater"] == picked["examinee"]:
         st.warning("Choose one thing for who scored, and another for what was scored.")
@@ -94,6 +95,8 @@ def three_pickers(proposal: Proposal) -> None:
         if (picked != now or proposal.problem) and st.button(
             "Read it this way", type="primary" if picked != now else "secondary"
         ):
+            if isinstance(doubt := shown.problem, Ambiguity):  # its first answer is the reading that is shown
+                draft = doubt.settle(draft, doubt.choices[0])
             session.set_settings(draft)
             st.rerun()
 
@@ -131,4 +134,4 @@ def _preview(reading: Reading, size: int = 5) -> pd.DataFrame:
             }
             row = {role.title(): "_".join(filter(None, [*own, strand.fixed.get(role)])) for role, own in parts.items()}
             rows += [row | {"Score": score} for score in [column(strand.score)[at]] if score]
-    return pd.DataFrame(rows[:size])
+    return pd.DataFrame(rows[:size]).replace({"Item": {"": ONLY_ITEM}})

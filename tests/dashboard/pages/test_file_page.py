@@ -47,10 +47,20 @@ def test_three_pickers_give_any_column_any_role_and_the_counts_follow(open_page,
     assert "Choose one thing" in app.warning[0].value
     widget(app.selectbox, "What was scored").select(("Wer",)).run()
     assert any(f"{examinees} raters" in text.value and f"{raters} examinees" in text.value for text in app.markdown)
-    assert app.dataframe[1].value.iloc[0].tolist() == [*room.loc[0, ["examinee", "rater"]], "", room.loc[0, "score"]]
+    assert app.dataframe[1].value.iloc[0].tolist() == [
+        *room.loc[0, ["examinee", "rater"]],
+        "overall",
+        room.loc[0, "score"],
+    ]
     assert not app.session_state["workspace"].settings.columns
     widget(app.button, "Read it this way").click().run()
     assert int(widget(open_page("file", app).metric, "Raters").value) == examinees
+
+
+def test_the_reading_that_is_shown_settles_every_doubt_at_once(open_page, room):
+    app = open_page("file", room.set_axis(["Entry", "Email", "score"], axis=1).assign(device=list("abcde") * 48))
+    widget(app.button, "Read it this way").click().run()
+    assert counts(app) == [240, 240, 0]
 
 
 def test_the_pickers_turn_a_wide_table_round(open_page, room):
