@@ -176,7 +176,7 @@ def _readings(roles: Roles, kind: str | None) -> Iterator[tuple[float, str, Choi
         if examinee in numbers and contents[examinee].distinct < 6:
             continue
         if not numbers or found > 3 or (numbers == {rater} and "score" in map(role_of, scores)):
-            more = 0.5 * (roles.repeats(also=(examinee,)) < roles.repeats(also=(rater,)))
+            more = 0.5 if 0 < roles.repeats(also=(examinee,)) < roles.repeats(also=(rater,)) else 0
             total = weight(examinee, "examinee") + weight(rater, "rater") + more + found
             yield total, "traits", choice({examinee: "examinee", rater: "rater"})
     people, traits, works = (_share(scores, each) for each in ("rater", "trait", "examinee"))
@@ -187,7 +187,7 @@ def _readings(roles: Roles, kind: str | None) -> Iterator[tuple[float, str, Choi
         if (name in scores and not once) or (ROW not in (raters if who == "rater" else examinees) and not kind):
             continue
         if who == "rater":
-            total = weight(name, role) + found + 2 * (once + people) - 3 * max(traits, works)
+            total = weight(name, role) + found + 2.1 * once + 2 * people - 3 * max(traits, works)
         else:
             total = weight(name, role) + 4 * (once or sparse) + 6 * works - 2 * people
         if who == "rater" and kind == "slots":
