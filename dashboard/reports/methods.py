@@ -43,26 +43,32 @@ def _model(review: Review) -> list[str]:
         * (has_theta and fit.traits == "separate"),
         f"Estimates are {_PRIORS[settings.prior].format(**settings.to_dict())}.",
         f"The fit {'converged' if fit.converged else 'did not converge'} (log-likelihood {fit.log_likelihood:,.1f}).",
-        "Intervals are 95%, from the observed information.",
+        "The model's intervals are 95%, from the observed information.",
     ]
 
 
 def _flags(review: Review) -> list[str]:
     rules, typical = review.settings, [item.typical for item in review.items.values()]
-    standard = "the centre of the largest cluster of human raters in their connected group"
+    standard = "the centre of the largest cluster of human raters in their connected group, or near their mean if none"
     if any(one.truth.any() for one in typical):
         standard += ", with criteria fixed by the true scores where there were enough validity papers"
     if rules.reference_raters:
         standard += ", or the centre of the named reference raters in a group that had any"
     return [
         f"Each rater was compared with a typical rater: {standard}.",
-        f"A rater was flagged where the posterior probability of an effect reached {rules.required_probability:g}.",
+        "Leniency was estimated from the scores by least squares, with a term for each response and each rater.",
+        f"A rater was flagged where the posterior probability of an effect reached {rules.required_probability:g}, "
+        "either under the model on one item, or from those least-squares differences pooled over their items, with "
+        "errors clustered by examinee and an empirical Bayes prior.",
         f"The least effects were a d under {rules.precision_ratio:g} of the typical d, and criteria (c / d) that "
         f"differ from the typical rater's by {rules.shift_size:g} classes for leniency or severity, "
         f"{rules.spread_size:g} for central tendency or extreme scores, and {rules.restriction_size:g} for range "
         "restriction.",
         f"Halo had to remove {rules.halo_size:.0%} of the differences between traits."
-        * (review.fit.traits == "separate"),
+        * (len(review.fit.estimates.item_curves) > 1 and review.fit.traits == "separate"),
         f"Drift had to reach {rules.drift_size:g} points against the same period's pool." * bool(review.drift.items),
+        f"A rater was listed to act on where that probability reached {rules.act_probability:g}, and the effect lay "
+        f"outside the range of ordinary raters in the pool and was large enough to matter ({rules.act_size:g} standard "
+        "deviations of the scores, for leniency or severity).",
         "These cut-offs are the software's settings, not the paper's.",
     ]

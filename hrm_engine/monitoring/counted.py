@@ -233,7 +233,8 @@ def count(reads: ItemReads, units: pd.DataFrame, weight: np.ndarray, truth: np.n
     own, usual = (one @ points**2 - (one @ points) ** 2 for one in (shares, shares - gaps))
     prior = BORROWED * sd**2 / network.reads
     narrowing = 1 - np.sqrt((usual.clip(min=0) + prior) / (own + prior)).clip(max=1)
-    squares = (residuals[LEAN] - scale * narrowing[unit] * (points[network.level] - given[:, LEAN][unit])) ** 2
+    spread = (narrowing[:, None] * (points - given[:, LEAN, None])).ravel()[cell]
+    squares = (residuals[LEAN] - scale * (spread - network.of_others(spread))) ** 2
     noise, residuals[NOISE], error = _noise(network, squares, people)
     disagreement = network.by_unit(apart) / network.reads
 

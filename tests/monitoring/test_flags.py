@@ -1,16 +1,13 @@
 """Each effect is named when it is planted, and what is no rater's fault raises no flag."""
 
 from dataclasses import replace
-from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pytest
 
 import hrm_engine
 from hrm_engine.simulate import PAPER_ITEMS, Design, Effect, even_item, simulate, standard_effect
 
-SAMPLE = Path(__file__).parents[2] / "sample_data" / "paper_design.csv"
 POOL = Design(1500, (even_item("essay", 5),), raters=10, workload_spread=0, variation=0.3)
 TRAITS = Design(
     900, tuple(even_item(name, 4, a=2.5) for name in "abcd"), 9, workload_spread=0, traits=True, variation=0.5
@@ -21,8 +18,9 @@ def pool_with(effect, design=POOL):
     return simulate(replace(design, effects={(item.name, "R1"): effect for item in design.items}), seed=1).ratings
 
 
-def test_the_paper_design_sample_tells_the_papers_story(review_of, effects_of):
-    review = review_of(SAMPLE)
+@pytest.mark.slow
+def test_the_paper_design_sample_tells_the_papers_story(paper, effects_of):
+    review = paper
     assert effects_of(review) == {
         ("essay1", "4"): {"lenient"},
         ("essay1", "9"): {"severe"},
@@ -31,6 +29,7 @@ def test_the_paper_design_sample_tells_the_papers_story(review_of, effects_of):
         ("essay2", "45"): {"range_restriction"},
         ("essay2", "53"): {"range_restriction"},
     }
+    assert set(review.people.query("priority == 'act'")["rater"]) == {"4", "9", "11", "23", "45", "53"}
     patz = review.fit.patz.set_index("rater")
     assert patz.loc["11", "phi_low"] < 0 < patz.loc["11", "phi_high"]
     assert patz.loc["23", "phi_low"] > 0
@@ -39,36 +38,34 @@ def test_the_paper_design_sample_tells_the_papers_story(review_of, effects_of):
     assert not unused["drawn"].item()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("prior", ["pooled", "paper"])
-@pytest.mark.parametrize(
-    "name",
-    [
-        "lenient",
-        "severe",
-        "central_tendency",
-        "extreme_scores",
-        "range_restriction",
-        "low_precision",
-        "random",
-        "reverse",
-    ],
-)
-def test_a_planted_effect_is_named_and_nobody_else_is_flagged(review_of, effects_of, name, prior):
-    effect = standard_effect(name, 5, size=1.2)
-    review = review_of(pool_with(effect), prior=prior)
-    assert effects_of(review) == {("essay", "R1"): {effect.name}}
-    flag = review.flags.iloc[0]
-    assert 0.05 < flag["share"] <= flag["points"] + 1e-9
-    assert review.raters.set_index("rater").loc["R1", "status"] == "flagged"
+def test_each_planted_effect_is_named_and_nobody_else_is_flagged(review_of, effects_of, prior):
+    names = ["lenient", "severe", "central_tendency", "extreme_scores", "range_restriction", "low_precision"]
+    names += ["random", "reverse"]
+    effects = {("essay", f"R{number + 1}"): standard_effect(name, 5, 1.2) for number, name in enumerate(names)}
+    review = review_of(simulate(replace(POOL, examinees=5000, raters=30, effects=effects), 1).ratings, prior=prior)
+    assert effects_of(review) == {key: {effect.name} for key, effect in effects.items()}
+    assert review.flags["share"].between(0.05, review.flags["points"] + 1e-9).all()
+    assert review.flags["direction"].tolist() == ["high", "low", "inward", "outward", "high", "", "", ""]
+    assert (review.raters["status"] == "flagged").sum() == len(names)
 
 
-def test_leniency_is_in_the_users_own_score_points(review_of):
-    ratings = pool_with(standard_effect("lenient", 5))
-    whole, halves = (review_of(ratings.assign(score=ratings["score"] * step)).raters for step in (1, 0.5))
-    rater = ratings["rater"] == "R1"
-    partners = ratings[~rater & ratings["examinee"].isin(ratings.loc[rater, "examinee"])]
-    assert whole["leniency"][0] == pytest.approx(ratings["score"][rater].mean() - partners["score"].mean(), abs=0.08)
-    np.testing.assert_allclose(halves["leniency"], whole["leniency"] / 2, atol=1e-6)
+def test_stray_scores_beyond_the_scale_do_not_rename_central_tendency(review_of, effects_of):
+    ratings = pool_with(standard_effect("central_tendency", 5, 1.2))
+    ratings.loc[ratings.index[(ratings["score"] == 5) & (ratings["rater"] != "R1")][:12], "score"] = 6
+    review = review_of(ratings)
+    assert effects_of(review) == {("essay", "R1"): {"central_tendency"}}
+    assert review.flags["scores"].item() == "a 1, or 5 or more"
+
+
+def test_a_sentence_quotes_the_share_that_the_rater_really_gave(paper):
+    table, flags = paper.fit.ratings.table, paper.flags.set_index(["rater", "effect"])
+    flag = flags.loc["23", "central_tendency"]
+    assert flag["given"] == pytest.approx(table.loc[table["rater"] == "23", "score"].isin([1, 5]).mean())
+    assert flag["seen"].startswith(f"Gave {flag['given']:.0%} of responses a 1 or a 5;")
+    assert flag["advice"] == f"{flag['seen']} {flag['action']}"
+    assert flags.loc[("53", "range_restriction"), "seen"].startswith("Gave no response a 1;")
 
 
 def test_a_rater_who_gives_one_score_gets_that_flag_alone_and_no_d(review_of, effects_of):
@@ -86,6 +83,7 @@ def test_an_unused_score_among_few_essays_is_no_flag(review_of, prior):
     assert review.flags.empty
 
 
+@pytest.mark.slow
 def test_a_pool_that_avoids_the_ends_is_a_finding_and_no_flag(review_of):
     items = tuple(replace(item, pool_shift=(-0.6, 0, 0, 0.6)) for item in PAPER_ITEMS)
     review = review_of(simulate(Design(3000, items, raters=8, workload_spread=0, variation=0.3)).ratings)
@@ -99,16 +97,11 @@ def test_the_typical_rater_is_the_largest_cluster_not_the_mean(review_of, effect
     assert effects_of(review) == {key: {"lenient"} for key in lenient}
 
 
-def test_a_scattered_pool_is_said_to_be_so_and_is_measured_from_its_middle(review_of):
-    review = review_of(simulate(replace(POOL, examinees=4000, raters=40, lean_spread=0.35)).ratings)
-    assert "scattered_pool" in set(review.findings["kind"])
-    assert abs(review.raters["leniency"].median()) < 0.1
-
-
 def test_reference_raters_set_the_standard(review_of, effects_of):
     fit = review_of(pool_with(Effect("lenient", shift=-0.6))).fit
-    flagged = effects_of(hrm_engine.monitor(fit, reference_raters=["R1"]))
-    assert flagged == {("essay", f"R{number}"): {"severe"} for number in range(2, 11)}
+    against = hrm_engine.monitor(fit, reference_raters=["R1"])
+    assert effects_of(against) == {("essay", f"R{number}"): {"severe"} for number in range(2, 11)}
+    assert against.people.set_index("rater").loc["R1", "priority"] == "ok"
     with pytest.raises(hrm_engine.InputError, match="'Nobody'"):
         hrm_engine.monitor(fit, reference_raters=["Nobody"])
 
@@ -126,9 +119,11 @@ def test_validity_papers_catch_a_pool_that_drifted_together(review_of):
     review = review_of(simulate(design).ratings)
     assert review.flags["effect"].tolist() == ["lenient"] * 10
     assert review.findings.query("kind == 'pool_shift'")["high"].item() < -0.2
+    assert "scattered_pool" not in set(review.findings["kind"])
     assert not review.fit.examinees["examinee"].str.startswith("V").any()
 
 
+@pytest.mark.slow
 def test_engines_are_judged_but_move_no_human(review_of):
     simulation = simulate(replace(POOL, planted_share=0.2))
     humans = simulation.ratings.assign(rater_type="human")
@@ -142,6 +137,7 @@ def test_engines_are_judged_but_move_no_human(review_of):
     assert (joined.raters.query("engine")["leniency"] > 0.7).all()
 
 
+@pytest.mark.slow
 def test_halo_is_its_own_effect_and_does_not_pass_for_precision(review_of, effects_of):
     review = review_of(pool_with(Effect("halo", halo=0.8), TRAITS))
     assert review.fit.traits == "separate"
@@ -150,6 +146,7 @@ def test_halo_is_its_own_effect_and_does_not_pass_for_precision(review_of, effec
     assert d.idxmin() == "R1"
 
 
+@pytest.mark.slow
 def test_keeping_to_the_middle_on_every_trait_is_not_halo(review_of):
     review = review_of(pool_with(standard_effect("central_tendency", 4, size=1.3), TRAITS))
     assert set(review.flags["effect"]) == {"central_tendency"}

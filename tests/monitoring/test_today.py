@@ -4,9 +4,9 @@ import pytest
 
 from dashboard.paths import SAMPLES
 from hrm_engine import read_ratings
-from hrm_engine.monitoring.advice import EFFECT_NAMES
+from hrm_engine.monitoring.advice import EFFECT_NAMES, HEADLINES
 from hrm_engine.monitoring.standing import standing
-from hrm_engine.monitoring.today import HEADLINES, said_once
+from hrm_engine.monitoring.today import day_list, said_once, today
 from hrm_engine.simulate import Design, even_item, simulate
 
 ROOM = pd.read_csv(SAMPLES / "training_room.csv")
@@ -20,6 +20,14 @@ def test_a_rater_belongs_to_their_latest_team():
     moved = (ROOM["rater"] == "R12") & (ROOM["examinee"] > 50)
     table = ROOM.assign(time=np.where(ROOM["examinee"] > 50, 2, 1), team=ROOM["team"].mask(moved, "Team A"))
     assert read_ratings(table).teams[["R11", "R12"]].tolist() == ["Team C", "Team A"]
+
+
+def test_the_counts_add_up_for_any_item_and_team(paper, room):
+    assert today(paper).counts[:4] == (54, 0, 6, 0)
+    for listed in (today(paper), today(paper, "essay2"), today(room, team="Team A")):
+        counts = listed.counts
+        assert counts.act + counts.watch + counts.too_few + counts.ok == counts.raters == len(listed.people)
+    assert sorted(day_list(today(paper, "essay2"))["rater"]) == ["45", "53"]
 
 
 def test_a_finding_that_items_share_is_said_once():
@@ -49,11 +57,12 @@ def test_more_essays_are_not_promised_where_they_would_not_help(review_of):
     assert (rows["status"] == "too_few").all() and rows["more"].isna().all()
 
 
+@pytest.mark.slow
 def test_the_promised_number_of_shared_essays_settles_most_raters(review_of):
     design = Design(12000, (even_item("essay", 5),), raters=150, workload_spread=0, planted_share=0.3, planted_size=0.8)
     table = simulate(design, seed=3).ratings
-    early = standing(review_of(table[table["examinee"].astype(int) <= 4000])).dropna(subset="more").set_index("rater")
-    later = review_of(table).raters.set_index("rater").loc[early.index]
+    early = review_of(table[table["examinee"].astype(int) <= 4000]).people.dropna(subset="more").set_index("rater")
+    later = review_of(table).people.set_index("rater").loc[early.index]
     assert len(early) >= 5
     assert (later["shared"] - early["shared"]).mean() == pytest.approx(early["more"].mean(), rel=0.2)
-    assert (later["status"] != "too_few").mean() > 0.5
+    assert (later["priority"] != "too_few").mean() > 0.5

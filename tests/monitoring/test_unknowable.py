@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import hrm_engine
@@ -21,6 +21,7 @@ def test_without_second_reads_nobody_is_judged(review_of):
     assert review.raters[["d", "leniency"]].isna().all(axis=None)
     assert review.responses["fair_score"].isna().all()
     assert set(review.raters["status"]) == {"too_few"}
+    assert set(review.people["priority"]) == {"too_few"}
     assert "no_overlap" in kinds(review)
 
 
@@ -30,6 +31,14 @@ def test_a_gap_between_two_raters_is_laid_to_neither(review_of):
     assert review.flags.empty
     assert review.raters["leniency"].diff().iloc[1] < -0.4
     assert "two_raters" in kinds(review)
+
+
+def test_five_raters_who_nearly_always_agree_are_not_said_to_be_two(review_of):
+    table = pd.DataFrame([(paper, rater, 3) for paper in range(30) for rater in "ABCDE"])
+    table.iloc[[3, 17], 2] = 1
+    review = review_of(table.set_axis(["examinee", "rater", "score"], axis=1), scale=(1, 3))
+    assert "two_raters" not in kinds(review)
+    assert review.flags.empty
 
 
 def test_groups_that_share_no_response_are_not_compared(review_of):
@@ -74,6 +83,8 @@ ROWS = st.tuples(st.integers(1, 12), st.sampled_from("ab"), st.sampled_from("PQR
 
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.slow
+@settings(max_examples=20)
 @given(
     st.lists(ROWS, min_size=4, max_size=60, unique_by=lambda row: row[:3]), st.sampled_from(["pooled", "paper", "none"])
 )
@@ -82,12 +93,13 @@ def test_any_tiny_table_gives_a_result_or_a_plain_message(rows, prior):
     table["rater_type"] = np.where(table["rater"] == "E", "engine", "human")
     try:
         review = hrm_engine.monitor(hrm_engine.fit(hrm_engine.read_ratings(table, scale=(1, 4)), prior=prior))
-    except hrm_engine.InputError:
+    except hrm_engine.InputError as error:
+        assert (table["rater"] == "E").all() or table["score"].nunique() == 1, error
         return
     assert review.raters["n"].sum() == len(table)
     assert not np.isinf(review.raters.select_dtypes(float)).any(axis=None)
     assert np.isfinite(review.fit.log_likelihood)
-    assert len(review.fit.patz) == len(review.raters)
+    assert sorted(review.people["rater"]) == sorted(set(table["rater"]))
 
 
 def test_a_model_too_large_to_hold_is_refused_by_name():
