@@ -67,8 +67,10 @@ def _flags(review: Review) -> list[str]:
         f"Halo had to remove {rules.halo_size:.0%} of the differences between traits."
         * (len(review.fit.estimates.item_curves) > 1 and review.fit.traits == "separate"),
         f"Drift had to reach {rules.drift_size:g} points against the same period's pool." * bool(review.drift.items),
+        "Subgroup bias was a gap between groups of examinees, set against colleagues' scores for the same examinees."
+        * bool(review.fit.ratings.table["group"].nunique() > 1),
         f"A rater was listed to act on where that probability reached {rules.act_probability:g}, and the effect lay "
         f"outside the range of ordinary raters in the pool and was large enough to matter ({rules.act_size:g} standard "
-        "deviations of the scores, for leniency or severity).",
+        "deviations of the scores, for leniency or severity); other flagged raters were listed to watch.",
         "These cut-offs are the software's settings, not the paper's.",
     ]

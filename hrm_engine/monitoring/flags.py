@@ -83,18 +83,26 @@ def _calls(pool: Pool) -> dict[tuple[int, int], list[tuple[Pattern, float, bool]
     comparable = np.concatenate([panel.comparable for panel in panels])
     looks = np.bincount(rater, np.concatenate([panel.obstacle == "" for panel in panels])).clip(min=1)[rater]
     place = [(number, unit) for number, panel in enumerate(panels) for unit in range(len(panel.rater))]
-    modelled, pooled, calls = [dict(_modelled(panel)) for panel in panels], dict(people.patterns()), defaultdict(list)
+    modelled, calls = [dict(_modelled(panel)) for panel in panels], defaultdict(list)
+    counted, pooled = dict(cells.patterns()), dict(people.patterns())
     for pattern in modelled[0]:
         probability = np.concatenate([one[pattern] for one in modelled])
-        act = (1 - probability) * looks <= 1 - rules.act_probability
+        # Each item is one look at a person, and all their items together are one more.
+        act = (1 - probability) * (looks + 1) <= 1 - rules.act_probability
         if pattern in pooled:
             act &= cells.stands_out_among(pattern, looks)
             # The person's effect stands on each item where it shows, and on the one where it shows most in any case.
             shows = pd.Series(np.where(comparable, cells.shows(pattern), np.nan))
             shown = (shows >= shows.groupby(rater).transform("max").clip(upper=1)).to_numpy()
             overall = (pooled[pattern] * pool.judged)[rater] * shown
+            # The surer of two grounds flatters itself, so its doubt grows as far as the other fails to agree.
+            surer, other = (
+                np.maximum(probability, overall),
+                np.where(overall > probability, probability, counted[pattern]),
+            )
+            overall = 1 - (1 - overall) * (2 - probability)
+            probability = np.maximum(1 - (1 - surer) * (2 - other), surer.clip(max=rules.required_probability))
             act |= (overall >= rules.act_probability) & people.stands_out(pattern)[rater]
-            probability = np.maximum(probability, overall)
         for cell in np.flatnonzero(probability >= rules.required_probability):
             calls[place[cell]].append((pattern, probability[cell], act[cell]))
     return calls

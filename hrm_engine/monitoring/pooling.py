@@ -94,9 +94,8 @@ class Measures(NamedTuple):
         ratio = (1 + value[:, NOISE] / 2).clip(min=0.25)
         estimate[:, NOISE], slope[:, NOISE] = 2 * np.log(ratio), 1 / ratio
         # Only a lean can be known without error: a lone reference rater's. Any other such measure was not taken.
-        error = np.where(
-            ((error > 0) | (np.arange(6) == LEAN)) & (reads[:, None] > 0), error.clip(min=1e-9) * slope, np.inf
-        )
+        taken = ((error > 0) | (np.arange(6) == LEAN)) & (reads[:, None] > 0)
+        error = np.where(taken, error.clip(min=1e-9) * slope, np.inf)
         return cls(estimate, error, *facts.clip(min=1e-3).T)
 
 

@@ -36,5 +36,5 @@ class FlagRules:
 
     @property
     def act_probability(self) -> float:
-        """A call to act allows a quarter of the doubt that a flag does; with more, too few calls recur."""
-        return round(1 - (1 - self.required_probability) / 4, 12)
+        """A call to act allows half the doubt that a flag does."""
+        return round(1 - (1 - self.required_probability) / 2, 12)
