@@ -91,11 +91,10 @@ class Judgement:
     def shows(self, pattern: Pattern) -> np.ndarray:
         """The counted size as a multiple of the least, with no allowance for chance."""
         tests = self.tests[pattern]
-        size = np.max([test.sign * test.belief.estimate / test.least for test in tests], axis=0)
         if pattern in (CENTRAL, EXTREME):  # the end that moved less
             ends = (tests[0].sign * self.measures.estimate[:, ENDS]).reshape(-1, 2, 2).max(axis=2)
             return ends.min(axis=1) / tests[0].least
-        return size
+        return np.max([test.sign * test.belief.estimate / test.least for test in tests], axis=0)
 
     def stands_out(self, pattern: Pattern) -> np.ndarray:
         return np.any(

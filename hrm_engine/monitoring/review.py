@@ -69,7 +69,7 @@ class Review(Summarised):
         return people_table(self.evidence, self.concerns)
 
     @cached_property
-    def evidence(self) -> Any:
+    def evidence(self) -> pd.DataFrame:
         """How much is known of each rater, whatever their flags."""
         return evidence_table(self.pool, self.raters, self.fit.ratings.teams)
 

@@ -31,7 +31,7 @@ def _stacked(parts: Iterable[dict[str, np.ndarray]]) -> pd.DataFrame:
 
 def _rater_columns(panel: PanelComparison) -> dict[str, np.ndarray]:
     log_d, error = panel.raters.estimate[:, 0], panel.errors[:, 0]
-    d = {f"d{end}": np.where(panel.has_d, np.exp(log_d + z * error), np.nan) for end, z in ENDS.items()}
+    d = {f"d{end}": np.where(panel.has_d, np.exp((log_d + z * error).clip(max=700)), np.nan) for end, z in ENDS.items()}
     leniency = {f"leniency{end}": panel.leniency + z * panel.counted.error[:, LEAN] for end, z in ENDS.items()}
     reason = np.where((panel.obstacle == "") & (panel.evidence.sound < 0.5), "undecided", panel.obstacle)
     words = {

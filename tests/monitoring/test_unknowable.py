@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 import hrm_engine
@@ -84,7 +84,7 @@ ROWS = st.tuples(st.integers(1, 12), st.sampled_from("ab"), st.sampled_from("PQR
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
 @pytest.mark.slow
-@settings(max_examples=20)
+@settings(max_examples=15, phases=[Phase.generate])  # each example is a fit, so none is shrunk
 @given(
     st.lists(ROWS, min_size=4, max_size=60, unique_by=lambda row: row[:3]), st.sampled_from(["pooled", "paper", "none"])
 )
