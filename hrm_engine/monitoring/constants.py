@@ -18,13 +18,9 @@ END_ZONE = 0.1  # an end is also looked at with the scores next to it, up to thi
 ONE_SCORE = (0.95, 0.8)  # this share on one score says too little about d: of two scores, and of more
 LEAST_FOR_D = 20  # shared ratings in the whole pool; with fewer, every d is only the prior
 
-# Patterns in one item's criteria. Each keeps a planted effect from being misnamed in "paper's design".
-BLURRED = 1.6  # from this multiple of the least low precision, in log d, the outer criteria say nothing
-WITH_THE_REST = 1.5  # an end that moved with the other criteria must have moved this many times as far again
-LOPSIDED = 0.25  # an end pushed out by less than this share of the other end's push is not central tendency
-LEAST_END_CHANGE = 0.015  # of the responses: a smaller change in an end's share is no pattern
+# Patterns in one item's criteria.
 TWO_POINT_WIDENING = 1.1  # a lone criterion has no neighbours to average out its scatter; halves false alarms there
-NARROWED = 0.6  # a skipped score's band is at most this share of the typical rater's
+NARROWED = 0.6  # a skipped score's band is at most this share of the typical rater's; a definition, not tuned
 BORDERLINE = 1.25  # an effect within this multiple of its least size does not keep a busy rater undecided for ever
 
 # One score throughout: a likelihood ratio soon swamps both.
@@ -34,10 +30,10 @@ CONCENTRATION = 20  # of the beta distribution by which sound raters' use of a s
 # People. Sizes are in standard deviations of the item's scores, or are log ratios.
 BORROWED = 10  # responses' worth of the pool's scatter in each rater's own; real halves then agree as promised
 OUTLIER_SD = 0.5  # how far the few unusual raters lie from the rest: the size of an effect planted in real ratings
-NOT_A_LEAN = 2  # any other effect is this many times as large as a lean that matters as much
+NOT_A_LEAN = 2  # any other effect is this many times a lean that matters as much, as those planted in real ratings are
 STANDS_OUT = 0.025  # the share of an ordinary pool that lies further out on one side than a rater who stands out
-BOTH_ENDS = 2.0  # standard errors by which each end must have moved, for a pattern in both
-ALWAYS_MATTERS = 2  # from this multiple of `act_size`, an effect stands out from any pool
+BOTH_ENDS = 2.0  # standard errors by which each end must have moved, for a pattern in both; real halves recur
+ALWAYS_MATTERS = 2  # from this multiple of `act_size`, an effect stands out from any pool: half an SD of lean
 SCATTERED = (5, 0.5)  # a pool of this many people has no common standard if over this share of them are flagged
 LONGEST_LIST = (2, 0.3)  # people, or this share of them: no more than that can be said to stand out
 # On the probit scale, "undecided" is a band about 0.84 wide. With r times the evidence the verdict moves by a normal

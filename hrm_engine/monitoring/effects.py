@@ -5,14 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from hrm_engine.monitoring.constants import (
-    BLURRED,
     BORDERLINE,
-    LEAST_END_CHANGE,
-    LOPSIDED,
     NARROWED,
     RARE_SCORE,
     TWO_POINT_WIDENING,
-    WITH_THE_REST,
 )
 from hrm_engine.monitoring.counted import end_boundaries
 from hrm_engine.monitoring.draws import DRAWS
@@ -37,11 +33,11 @@ def weigh(
 ) -> Evidence:
     """From draws of shape (U, DRAWS, K). `ends` are the pool's `end_boundaries`; by default the typical rater's.
 
-    A pattern counts only if it shows in the scores, which is judged once for each rater, at the mean of their draws.
+    A shift or a skip counts only if it shows in the scores, which is judged once for each rater, at the mean of their draws.
     """
     shares, usual = (scoring.shares(draws.mean(axis=1, keepdims=True)) for draws in (rater, typical))
     leniency = (shares - usual) @ scoring.points / np.diff(scoring.points).mean()
-    contrast = Contrast.of(rater - typical, shares, usual, leniency, ends or end_boundaries(usual[0, 0]))
+    contrast = Contrast.of(rater - typical, usual, leniency, ends or end_boundaries(usual[0, 0]))
     imprecise, criteria = contrast.patterns(rules)
     seldom = ((shares < rules.skipped_ratio * usual) & (usual > RARE_SCORE))[..., 1:-1]
     skipped = seldom & (np.diff(rater[..., 1:]) < NARROWED * np.diff(typical[..., 1:])) & ~imprecise[..., None]
@@ -60,14 +56,11 @@ class Contrast:
     more: np.ndarray  # and the greater
     rest: np.ndarray  # how far the other criteria moved the same way as the greater
     shift: np.ndarray  # the mean δ, weighted by the responses beside each boundary; 0 unless both halves agree
-    end_change: np.ndarray  # the larger change in the share of responses that get an end score
     leniency: np.ndarray  # in steps of the scale
 
     @classmethod
-    def of(
-        cls, difference: np.ndarray, shares: np.ndarray, usual: np.ndarray, leniency: np.ndarray, ends: tuple[int, int]
-    ) -> "Contrast":
-        """From the difference in (log d, t), and from the rater's and the typical rater's shares of each score."""
+    def of(cls, difference: np.ndarray, usual: np.ndarray, leniency: np.ndarray, ends: tuple[int, int]) -> "Contrast":
+        """From the difference in (log d, t), and the typical rater's shares of each score."""
         first, last = min(ends), max(ends) + 1
         delta = np.moveaxis(difference[..., 1:], -1, 0)[first:last].copy()  # each boundary's draws together in memory
         low, high, half = -delta[0], delta[-1], max(len(delta) // 2, 1)
@@ -76,27 +69,24 @@ class Contrast:
         beside = (usual[..., 1:] + usual[..., :-1]).mean(axis=1)
         shift = np.matvec(difference[..., 1:], beside / beside.sum(axis=1, keepdims=True))
         shift *= (shift * delta[:half].sum(axis=0) > 0) & (shift * delta[-half:].sum(axis=0) > 0)
-        change = shares - usual
-        end_change = np.maximum(np.abs(change[..., : first + 1].sum(axis=-1)), np.abs(change[..., last:].sum(axis=-1)))
-        return cls(len(delta), difference[..., 0], less, more, rest.clip(min=0), shift, end_change, leniency)
+        return cls(len(delta), difference[..., 0], less, more, rest.clip(min=0), shift, leniency)
 
     def patterns(self, rules: Settings, times: float = 1.0) -> tuple[np.ndarray, np.ndarray]:
         """Whether precision is low, and which of CRITERIA_EFFECTS holds, with every size multiplied by `times`."""
         imprecise = self.log_d < times * np.log(rules.precision_ratio)
-        has_ends = (self.boundaries > 1) & (self.end_change > times * LEAST_END_CHANGE)
-        central = has_ends & (self.less > np.maximum(times * rules.spread_size, LOPSIDED * self.more))
+        has_ends = self.boundaries > 1
+        central = has_ends & (self.less > times * rules.spread_size)
         extreme = has_ends & (self.more < -times * rules.spread_size)
-        alone = self.more - self.rest > np.maximum(times * rules.restriction_size, WITH_THE_REST * self.rest)
+        alone = self.more - self.rest > times * rules.restriction_size
         restricted = has_ends & alone & ~central
         shifted = (
-            (np.abs(self.shift) > times * rules.shift_size * (1 if self.boundaries > 1 else TWO_POINT_WIDENING))
+            (np.abs(self.shift) > times * rules.shift_size * (1 if has_ends else TWO_POINT_WIDENING))
             & (-np.sign(self.shift) * self.leniency >= times * rules.leniency_points)
             & ~(central | extreme | restricted)
         )
-        # t spreads outward as d falls, which would look like avoiding the ends.
-        blurred = self.log_d < BLURRED * np.log(rules.precision_ratio)
-        ends = [pattern & ~blurred for pattern in (central, extreme, restricted)]
-        return imprecise, np.stack([*ends, shifted & (self.shift < 0), shifted & (self.shift > 0)])
+        return imprecise, np.stack(
+            [central, extreme, restricted, shifted & (self.shift < 0), shifted & (self.shift > 0)]
+        )
 
 
 def bound_unused(

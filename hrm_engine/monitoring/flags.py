@@ -96,10 +96,8 @@ def _calls(pool: Pool) -> dict[tuple[int, int], list[tuple[Pattern, float, bool]
             shown = (shows >= shows.groupby(rater).transform("max").clip(upper=1)).to_numpy()
             overall = (pooled[pattern] * pool.judged)[rater] * shown
             # The surer of two grounds flatters itself, so its doubt grows as far as the other fails to agree.
-            surer, other = (
-                np.maximum(probability, overall),
-                np.where(overall > probability, probability, counted[pattern]),
-            )
+            surer = np.maximum(probability, overall)
+            other = np.where(overall > probability, probability, counted[pattern])
             overall = 1 - (1 - overall) * (2 - probability)
             probability = np.maximum(1 - (1 - surer) * (2 - other), surer.clip(max=rules.required_probability))
             act |= (overall >= rules.act_probability) & people.stands_out(pattern)[rater]
@@ -179,14 +177,16 @@ def _scores(panel: PanelComparison, unit: int, pattern: Pattern) -> np.ndarray:
 
 def _unexplained(flags: dict[Pattern, Flag], rules: Settings) -> list[Flag]:
     """Of one rater's flags on one item, those that are no side effect of another."""
-    kept = [
-        flag
-        for pattern, flag in flags.items()
-        if not any(cause in flags and flags[cause].points * times > flag.points for cause, times in CAUSES[pattern])
-    ]
+    sure = {pattern for pattern, flag in flags.items() if flag.probability >= rules.act_probability}
+    acted, kept = {pattern for pattern, flag in flags.items() if flag.priority == "act"}, {}
     # If the item calls for action, so does any sure effect on it that is larger still.
-    acted = min((flag.points for flag in flags.values() if flag.priority == "act"), default=np.inf)
-    return [
-        flag._replace(priority="act") if flag.points > acted and flag.probability >= rules.act_probability else flag
-        for flag in kept
-    ]
+    least = min((flags[pattern].points for pattern in acted), default=np.inf)
+    acted |= {pattern for pattern in sure if flags[pattern].points > least}
+    for pattern, flag in flags.items():
+        causes = {one for one, times in CAUSES[pattern] if one in flags and flags[one].points * times > flag.points}
+        if flag.priority == "act":  # only a sure cause can take over a call to act
+            causes &= sure
+            acted |= causes
+        if not causes:
+            kept[pattern] = flag
+    return [flag._replace(priority="act") if pattern in acted else flag for pattern, flag in kept.items()]

@@ -30,16 +30,17 @@ def flag_table(fit: Fit, flags: list[Flag], drift: Drift, sd: pd.Series) -> pd.D
     table, moved = fit.labelled(table), changes(drift)
     others = pd.concat([moved, bias_flags(fit.ratings)], ignore_index=True)
     # To change, or to mark one group differently, is rare enough to stand out by itself.
-    large = (others["points"] >= rules.act_size * sd[others["item"]].to_numpy()) & ~others["state"].isin(
-        ["recovered", "level"]
-    )
+    large = others["points"] >= rules.act_size * sd[others["item"]].to_numpy()
+    large &= ~others["state"].isin(["recovered", "level"])
     others["priority"] = np.where(large & (others["probability"] >= rules.act_probability), "act", "watch")
     others["state"] = others["state"].where(others["state"] == "recovered", "")
 
     # The whole window's verdict gives way to what the rater does now.
     was = moved.assign(direction=moved["outdated"].map({"lenient": "high", "severe": "low"}), effect=moved["outdated"])
     outdated = among(table, was, "direction") | among(table, was, "effect")
-    outdated |= among(table, moved.assign(effect="low_precision"), "effect")
+    # A change adds to a rater's distance from others, but no more than its own size.
+    change = table[KEYS].merge(moved[[*KEYS, "points"]], "left")["points"].to_numpy()
+    outdated |= (table["effect"] == "low_precision").to_numpy() & (change >= table["points"].to_numpy())
     settled = among(table, others[~large & (others["effect"] == "drift") & (others["direction"] != "")])
     table.loc[settled & table["effect"].isin(["lenient", "severe"]), "priority"] = "watch"
     others = others[~others["pattern"].isin(OVER) | among(others, table[outdated])]
@@ -73,10 +74,8 @@ def after_coaching(flags: pd.DataFrame, drift: Drift, log: pd.DataFrame) -> pd.D
     met = met[about].sort_values("done", key=lambda done: done.astype(str).str.zfill(10), kind="stable")
     flags = flags.copy()
     for rater, effect, _, done in met.drop_duplicates(["rater", "effect"], keep="last").to_numpy():
-        rows, since = (
-            (flags["rater"] == rater) & (flags["effect"] == effect),
-            since_coaching(drift, rater, done, effect),
-        )
+        rows = (flags["rater"] == rater) & (flags["effect"] == effect)
+        since = since_coaching(drift, rater, done, effect)
         # Drift's own words say where they are now, and so does any flag that rests wholly on later work.
         all_later = len(drift.periods) > 0 and not drift.periods.through(done)
         if all_later or (effect == "drift" and since.verdict != "unknown"):
