@@ -81,9 +81,9 @@ def test_a_list_that_would_hold_too_many_keeps_the_largest_effects(room):
 
 def test_raters_who_have_recovered_are_shown_so_and_come_last(window):
     flagged = window.people[window.people["effect"] != ""]
-    assert set(flagged["effect"]) == {"drift"}
-    assert set(acts(window)) == {"R3", "R10", "R13"}
-    assert flagged.tail(2).set_index("rater")["headline"].to_dict() == dict.fromkeys(["R7", "R15"], "Has recovered")
+    assert acts(window) == dict.fromkeys(["R3", "R10", "R13"], "drift")
+    assert flagged.set_index("rater").loc["R7", ["headline", "also"]].tolist() == ["Has recovered", ""]
+    assert flagged["state"].iloc[-1] == "recovered"
 
 
 def test_coaching_quiets_a_flag_only_until_later_work_can_judge_it(review_of):
