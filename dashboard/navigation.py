@@ -101,7 +101,6 @@ def current_page() -> st.Page:
         for entries in MENU.values()
         for entry in entries
         for view in entry.views
-        if page_path(view.name).exists()
     ]
     return st.navigation(pages, position="hidden")
 
@@ -109,7 +108,6 @@ def current_page() -> st.Page:
 def offered(ratings: Ratings | None, opened: bool) -> set[str]:
     """The names of the views that the ratings support. Until an `opened` file has been read, few are known."""
     views = [view for entries in MENU.values() for entry in entries for view in entry.views]
-    views = [view for view in views if page_path(view.name).exists()]
     names = {view.name for view in views if view.supported is None or (ratings is not None and view.supported(ratings))}
     return names | {"today", "file"} if opened and ratings is None else names
 

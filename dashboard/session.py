@@ -22,8 +22,8 @@ from hrm_engine.projects import Project
 from hrm_engine.ratings.periods import span
 from hrm_engine.ratings.record import Ratings
 from hrm_engine.settings import Settings
-from hrm_engine.settings.model import ModelOptions
-from hrm_engine.settings.reading import ReadingOptions
+from hrm_engine.settings import ModelOptions
+from hrm_engine.settings import ReadingOptions
 
 Result = TypeVar("Result")
 HIDE_NAMES = "hide_names"  # the switch's key, and its name in the address

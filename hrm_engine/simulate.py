@@ -136,7 +136,7 @@ def simulate(design: Design | None = None, seed: int = 0) -> Simulation:
         ]
         d, t = draw_raters(design, item, effects, rng)
         t -= lean * np.array([[effect.name == ""] for effect in effects])
-        true, quality = _draw_quality(design, item, theta, rng)
+        true, quality = draw_quality(design, item, theta, rng)
         seen = quality[examinee] + in_b[examinee] * np.array([effect.bias for effect in effects])[reader]
         level = draw_scores(design, seen, d[reader], t[reader], rng, impression)
         if design.traits and number:
@@ -170,7 +170,7 @@ def simulate(design: Design | None = None, seed: int = 0) -> Simulation:
     )
 
 
-def _draw_quality(
+def draw_quality(
     design: Design, item: Item, theta: np.ndarray, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each response's class, and the quality that raters see, in classes."""

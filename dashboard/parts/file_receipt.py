@@ -12,7 +12,7 @@ from dashboard.parts.file_widgets import bound
 from dashboard.text import plain
 from hrm_engine.ratings import Ratings, receipt
 from hrm_engine.ratings.reasons import TEXT, Reason
-from hrm_engine.settings.reading import Correction
+from hrm_engine.settings import Correction
 
 _MENDABLE = (
     Reason.NOT_A_NUMBER,

@@ -13,7 +13,8 @@ from hrm_engine.ratings.periods import find_periods
 from hrm_engine.ratings.reasons import CONDITION_CODE
 from hrm_engine.ratings.record import Ratings
 from hrm_engine.settings import Settings
-from hrm_engine.settings.targets import ITEM_EXACT, VALIDITY_EXACT
+from hrm_engine.settings import ITEM_EXACT
+from hrm_engine.settings import VALIDITY_EXACT
 
 By = Literal["rater", "team", "item"]
 NO_DAY, ALL_DAYS, NO_TEAM = "no time", "all days", "no team"

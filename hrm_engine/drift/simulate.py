@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from hrm_engine.simulate import PAPER_ITEMS, Design, Effect, Item, _draw_quality, draw_raters, draw_scores
+from hrm_engine.simulate import PAPER_ITEMS, Design, Effect, Item, draw_quality, draw_raters, draw_scores
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ def simulate_window(window: Window, seed: int = 0) -> pd.DataFrame:
         for item, (d, t) in raters.items():
             outward = np.eye(t.shape[1])[-1] - np.eye(t.shape[1])[0]
             today = t + (shift - lean)[:, None] + spread[:, None] * outward
-            true = np.r_[_draw_quality(window.design, item, theta, rng)[1][response], paper % (t.shape[1] + 1)]
+            true = np.r_[draw_quality(window.design, item, theta, rng)[1][response], paper % (t.shape[1] + 1)]
             score = draw_scores(window.design, true, (d * precision)[rater], today[rater], rng, impression) + 1
             known = np.arange(len(rater)) >= len(reader)
             tables.append(

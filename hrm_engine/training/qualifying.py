@@ -10,7 +10,7 @@ from hrm_engine.errors import InputError
 from hrm_engine.ratings import cells
 from hrm_engine.ratings.record import Ratings
 from hrm_engine.settings import Settings
-from hrm_engine.settings.qualifying import Qualifying
+from hrm_engine.settings import Qualifying
 from hrm_engine.training.room import Room, training_room
 from hrm_engine.wording import counted
 
