@@ -59,9 +59,10 @@ def true_sizes(truth: pd.DataFrame, rules: hrm_engine.Settings) -> pd.DataFrame:
     # An end may be the outermost score, or the two outermost where that is rare.
     width = 2 if delta.shape[1] > 3 else 1
     low, high = -delta[:, :width], delta[:, -width:]
+    # A lean is claimed in the criteria by the model, and in score points by the counts.
     return truth[KEYS].assign(
-        lenient=-delta.mean(axis=1) > rules.shift_size,
-        severe=delta.mean(axis=1) > rules.shift_size,
+        lenient=np.fmax(-delta.mean(axis=1), away["points"]) > rules.shift_size,
+        severe=np.fmax(delta.mean(axis=1), -away["points"]) > rules.shift_size,
         central_tendency=(low.max(axis=1) + high.max(axis=1)) / 2 > rules.spread_size,
         extreme_scores=(low.min(axis=1) + high.min(axis=1)) / 2 < -rules.spread_size,
         range_restriction=np.c_[low, high].max(axis=1) > rules.restriction_size,

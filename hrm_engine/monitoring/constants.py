@@ -19,6 +19,7 @@ ONE_SCORE = (0.95, 0.8)  # this share on one score says too little about d: of t
 LEAST_FOR_D = 20  # shared ratings in the whole pool; with fewer, every d is only the prior
 
 # Patterns in one item's criteria.
+LOPSIDED = 0.25  # an end pushed out by under this share of the other's is not central tendency ("15% second reads")
 TWO_POINT_WIDENING = 1.1  # a lone criterion has no neighbours to average out its scatter; halves false alarms there
 NARROWED = 0.6  # a skipped score's band is at most this share of the typical rater's; a definition, not tuned
 BORDERLINE = 1.25  # an effect within this multiple of its least size does not keep a busy rater undecided for ever

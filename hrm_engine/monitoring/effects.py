@@ -6,6 +6,7 @@ import numpy as np
 
 from hrm_engine.monitoring.constants import (
     BORDERLINE,
+    LOPSIDED,
     NARROWED,
     RARE_SCORE,
     TWO_POINT_WIDENING,
@@ -33,7 +34,7 @@ def weigh(
 ) -> Evidence:
     """From draws of shape (U, DRAWS, K). `ends` are the pool's `end_boundaries`; by default the typical rater's.
 
-    A shift or a skip counts only if it shows in the scores, which is judged once for each rater, at the mean of their draws.
+    A shift or a skip counts only if it shows in the scores, as judged at the mean of each rater's draws.
     """
     shares, usual = (scoring.shares(draws.mean(axis=1, keepdims=True)) for draws in (rater, typical))
     leniency = (shares - usual) @ scoring.points / np.diff(scoring.points).mean()
@@ -75,7 +76,7 @@ class Contrast:
         """Whether precision is low, and which of CRITERIA_EFFECTS holds, with every size multiplied by `times`."""
         imprecise = self.log_d < times * np.log(rules.precision_ratio)
         has_ends = self.boundaries > 1
-        central = has_ends & (self.less > times * rules.spread_size)
+        central = has_ends & (self.less > np.maximum(times * rules.spread_size, LOPSIDED * self.more))
         extreme = has_ends & (self.more < -times * rules.spread_size)
         alone = self.more - self.rest > times * rules.restriction_size
         restricted = has_ends & alone & ~central

@@ -177,7 +177,13 @@ def _scores(panel: PanelComparison, unit: int, pattern: Pattern) -> np.ndarray:
 
 def _unexplained(flags: dict[Pattern, Flag], rules: Settings) -> list[Flag]:
     """Of one rater's flags on one item, those that are no side effect of another."""
+    # The two grounds may differ on whether one end is avoided or both. The surer is right more often.
+    one_end = max((flags[pattern].probability for pattern in (NO_LOW, NO_HIGH) if pattern in flags), default=0)
+    if CENTRAL in flags and round(flags[CENTRAL].probability, 2) < round(one_end, 2):
+        del flags[CENTRAL]
     sure = {pattern for pattern, flag in flags.items() if flag.probability >= rules.act_probability}
+    if IMPRECISE not in sure and any(cause in flags for cause, _ in CAUSES[IMPRECISE]):
+        flags.pop(IMPRECISE, None)
     acted, kept = {pattern for pattern, flag in flags.items() if flag.priority == "act"}, {}
     # If the item calls for action, so does any sure effect on it that is larger still.
     least = min((flags[pattern].points for pattern in acted), default=np.inf)
