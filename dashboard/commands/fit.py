@@ -1,6 +1,7 @@
 """`raterscope fit FILE --out DIR`: fit the model and write its tables."""
 
 import argparse
+from concurrent.futures import ThreadPoolExecutor
 
 import msgspec
 
@@ -18,11 +19,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     output.check(arguments, [*(f"{name}.csv" for name in TABLES), *_OF_TRAINING, "summary.json"])
     found = reviewing.reviewed(arguments, with_receipt=True)
-    files = {"summary.json": msgspec.json.format(msgspec.json.encode(summary(found.review))) + b"\n"}
-    with output.progress() as progress:
-        for done, name in enumerate(TABLES):
-            progress(done / len(TABLES), f"Writing {name}.csv")
-            files[f"{name}.csv"] = csv_bytes(output_table(found.review, name))
+    files = {}
+    # The Patz fit, the other tables and Arrow's writing all let go of the interpreter for much of their time.
+    with output.progress() as progress, ThreadPoolExecutor(3) as workers:
+        made = workers.map(lambda name: csv_bytes(output_table(found.review, name)), TABLES)
+        for name, content in zip(TABLES, made, strict=True):
+            files[f"{name}.csv"] = content
+            progress(len(files) / len(TABLES), "Writing the tables")
+    files["summary.json"] = msgspec.json.format(msgspec.json.encode(summary(found.review))) + b"\n"
     if found.training:
         files |= {f"{name}.csv": csv_bytes(rows) for name, (_, rows) in found.training.tables().items()}
     output.write(arguments.out, files, dict.fromkeys(_OF_TRAINING, bool))

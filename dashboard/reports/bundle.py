@@ -2,6 +2,7 @@
 
 import io
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,7 +12,7 @@ from dashboard.reports.contents import review_tables
 from dashboard.reports.report import report_html
 from dashboard.reports.sheets import file_names, sheet_pages, sheets_html
 from dashboard.reports.slips import WHO_MAY_START, Session
-from dashboard.reports.spreadsheet import csv_bytes, workbook_bytes
+from dashboard.reports.spreadsheet import Tables, csv_bytes, workbook_bytes
 from dashboard.reports.technical import technical_html
 from hrm_engine import Review
 from hrm_engine.model.fitting import no_progress
@@ -54,12 +55,18 @@ class Exports:
     def technical(self, progress: Progress = no_progress) -> bytes:
         return technical_html(self.review, self.title, self.hidden, progress).encode()
 
-    def workbook(self, progress: Progress = no_progress) -> bytes:
-        self.review.fit.patz_estimates(lambda share, _: progress(share / 3, "Fitting the Patz model"))
+    def _tables(self, progress: Progress) -> Tables:
+        with ThreadPoolExecutor(1) as beside:
+            first = beside.submit(lambda: (self.standings, self.review.responses, self.review.rereads))
+            self.review.fit.patz_estimates(lambda share, _: progress(share / 3, "Fitting the Patz model"))
+            first.result()
         progress(1 / 3, "Gathering the tables")
         tables = review_tables(self.review, self.standings, self.hidden)
         progress(1 / 2, "Writing the workbook")
-        return workbook_bytes({**(self.training.tables() if self.training else {}), **tables})
+        return {**(self.training.tables() if self.training else {}), **tables}
+
+    def workbook(self, progress: Progress = no_progress) -> bytes:
+        return workbook_bytes(self._tables(progress))
 
     def flagged_sheets(self) -> bytes:
         """The sheets of those to see, as one document to print, in the order of today's list."""
@@ -78,9 +85,10 @@ class Exports:
         return file.getvalue()
 
     def files(self, progress: Progress = no_progress) -> dict[str, bytes]:
-        workbook = self.workbook(progress)
-        progress(0.9, "Writing the report and the sheets")
-        files = {REPORT: self.report(), WORKBOOK: workbook, TO_PRINT: self.flagged_sheets()} | self.sheets()
+        with ThreadPoolExecutor(1) as beside:  # a large workbook takes longer than all the rest
+            workbook = beside.submit(workbook_bytes, self._tables(progress))
+            files = {REPORT: self.report(), TO_PRINT: self.flagged_sheets()} | self.sheets()
+            files[WORKBOOK] = workbook.result()
         if self.training:
             files |= self.training.files() | {
                 f"{WHO_MAY_START}.csv": csv_bytes(self.training.standings, for_excel=True)

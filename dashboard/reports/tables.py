@@ -53,7 +53,7 @@ TABLES = {
     ),
     "fairness": OutputTable("Each rater's gap between subgroups of examinees", _of_ratings(subgroup_gaps)),
     "plan_reads": OutputTable("Who should read with whom, for ten second reads a person", _plan),
-    "agreement": OutputTable("Each rater's agreement with other reads", _of_ratings(hrm_engine.rater_agreement)),
+    "agreement": OutputTable("Each rater's agreement with other reads", attrgetter("agreement")),
     "excluded": OutputTable("Ratings left out, with their rows and reasons", attrgetter("fit.ratings.excluded")),
 }
 

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from hrm_engine.classical.reads import item_reads
+from hrm_engine.classical.tables import rater_agreement
 from hrm_engine.drift.window import Drift, follow
 from hrm_engine.errors import InputError
 from hrm_engine.model.fitting import Fit, one_blas_thread
@@ -96,6 +97,11 @@ class Review(Summarised):
             return None
         leans = (judgement.lean.mean / judgement.least_lean)[judgement.pool]
         return None if abs(np.median(leans)) > max(leans.std(), 1) else (flagged, len(people))
+
+    @cached_property
+    def agreement(self) -> pd.DataFrame:
+        """`rater_agreement` with the other people's reads."""
+        return rater_agreement(self.fit.ratings)
 
     @cached_property
     def items(self) -> dict[str, ItemComparison]:

@@ -50,7 +50,7 @@ def _agreement(review: Review) -> pd.DataFrame:
     """Adds the gap to co-readers and the shares of the `compared` responses, exact agreement on `validity` papers,
     and as `group_exact` and so on the same shares for the other people of the rater's group."""
     ratings = review.fit.ratings
-    second = rater_agreement(ratings)[[*_KEYS, "n", "gap", "gap_low", "gap_high", *_SHARES]]
+    second = review.agreement[[*_KEYS, "n", "gap", "gap_low", "gap_high", *_SHARES]]
     table = review.raters.merge(second.rename(columns={"n": "compared"}), "left", _KEYS)
     table["compared"] = table["compared"].fillna(0).astype(int)
     _complete_intervals(table, ratings)

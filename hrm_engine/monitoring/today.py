@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from hrm_engine.monitoring.advice import HEADLINES  # noqa: F401
 from hrm_engine.monitoring.people import PRIORITIES, Counts, joined, people_table
 from hrm_engine.monitoring.review import Review
 

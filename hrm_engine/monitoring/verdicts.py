@@ -37,8 +37,8 @@ def compare_verdicts(review: Review) -> pd.DataFrame:
     `outcome` says who flags: "same", "different" (both, for different effects), "model_only", "cutoffs_only" or
     "neither". `partners` is the mean leniency of the rater's second readers, in score points.
     """
-    ratings, ids = review.fit.ratings, ["item", "rater"]
-    table = cutoff_verdicts(rater_agreement(ratings), review.settings)
+    ids = ["item", "rater"]
+    table = cutoff_verdicts(review.agreement, review.settings)
     table = table.merge(review.raters[[*ids, "group", "status", "leniency"]], on=ids)
     table = table.merge(partner_leans(review)[[*ids, "partners"]], how="left", on=ids)
     found = pd.crosstab([review.flags["item"], review.flags["rater"]], review.flags["effect"]) > 0

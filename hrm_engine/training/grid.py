@@ -147,7 +147,7 @@ class Grid:
         ]
         table = pd.DataFrame(rows, columns=["rater", "examinee", "item", "score", "true_score", "row"])
         table = table.assign(attempt=self.attempt, source=export_name(self.attempt))
-        table = table.reindex(columns=list(TIDY_COLUMNS), fill_value="")
+        table = pd.DataFrame({name: table.get(name, "") for name in TIDY_COLUMNS})
         return Tidy(table.astype({name: "category" for name in TIDY_COLUMNS if name != "row"}), ())
 
     @classmethod

@@ -22,7 +22,7 @@ def test_the_map_counts_shared_responses():
     table = rooms(5, 3, reads=3)
     ratings = read_ratings(table)
     raters = rater_overlap(ratings)
-    found, read = overlap_map(ratings, raters, "a"), pd.crosstab(table["examinee"], table["rater"])
+    found, read = overlap_map(ratings, raters, "a"), table.value_counts(["examinee", "rater"]).unstack(fill_value=0)
     expected = read.T @ read * (1 - np.eye(8, dtype=int))
     assert (found.shared == expected.loc[found.rows["rater"], found.rows["rater"]].to_numpy()).all()
     assert list(group_table(raters, "a")["members"]) == ["AR1, AR2, AR3, AR4, AR5", "BR1, BR2, BR3"]
