@@ -27,13 +27,13 @@ def check(folder: Path, *requirements: str | Path) -> None:
     for name, written in (("fit", "flags.csv"), ("report", "report.html")):
         subprocess.run([command, name, sample, "--out", name], cwd=folder, check=True, stdout=subprocess.DEVNULL)
         assert "drift" in (folder / name / written).read_text().lower()
+    subprocess.run([folder / "bin" / "python", "-c", "from raterscope import figures"], cwd=folder, check=True)
     with driver.serving(folder=folder, command=[command]) as (url, _), sync_playwright() as playwright:
         visitor = driver.Visitor(driver.launch(playwright), url).visit()
         assert visitor.page.locator("img").first.evaluate("logo => logo.naturalWidth") > 0
         visitor.main.locator(".st-key-sample_real_work button").click()
         visitor.settle()
-        for title in visitor.titles():
-            visitor.go(title)
+        for title in visitor.tour():
             assert not visitor.page.get_by_test_id("stException").count(), title
         assert "Lenient" in visitor.go("Flags").text()
     print(f"{folder.name}: fit, report and every page work")

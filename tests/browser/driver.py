@@ -127,6 +127,17 @@ class Visitor:
             expect(self.page).to_have_title(re.compile(title))
         return self.settle()
 
+    def tour(self):
+        """Go to every view that the menu offers, and yield its title."""
+        for entry in self.titles():
+            first, *others = self.go(entry).titles("views") or [entry]
+            yield first
+            for view in others:
+                self.menu(view, "views").click()
+                expect(self.page).to_have_title(re.compile(view))
+                self.settle()
+                yield view
+
     def click(self, label):
         self.main.get_by_role("button", name=label).first.click()
         return self.settle()

@@ -3,8 +3,10 @@ import re
 from urllib.parse import parse_qs, urlsplit
 
 import pandas as pd
+import pytest
 from playwright.sync_api import expect
 
+pytestmark = pytest.mark.slow
 AWKWARD = {"R2": "=1+1", "R5": "<b>x</b>", "R7": "![a](b)", "R9": "../x"}
 AWKWARD_ITEM = "*a* :red[b] :smile: www.example.com a@example.com $x$ -> :material/home:"
 
@@ -65,6 +67,11 @@ def test_from_upload_to_the_five_figures_and_the_flags(visitor, samples):
     assert visitor.download(figure(visitor, 6).locator(".modebar-btn").first).startswith(b"\x89PNG")
     assert not elsewhere
 
+    points = figure(visitor, 6).locator(".scatterlayer .point")
+    click_at(visitor, points.nth(points.evaluate_all("all => all.findIndex(one => one.__data__.data?.[0] === '5')")))
+    assert address(visitor)["item"] == "essay2"
+    expect(visitor.go("Flags").go("Rater").main.locator("h1")).to_have_text("Rater 5")
+
 
 def test_awkward_names_stay_text_and_a_click_opens_their_page(visitor, samples, tmp_path):
     pd.read_csv(samples / "training_room.csv").replace(AWKWARD | {"essay": AWKWARD_ITEM}).to_csv(
@@ -74,14 +81,14 @@ def test_awkward_names_stay_text_and_a_click_opens_their_page(visitor, samples, 
     assert all(name in visitor.text() for name in [*AWKWARD.values(), AWKWARD_ITEM])
     assert b"'=1+1" in visitor.download(visitor.page.locator(".st-key-flags_leniency_and_severity_download button"))
     click_at(visitor, visitor.page.locator(".st-key-flags_central_tendency_table canvas").first, 25, 70)
-    assert address(visitor) == {"rater": "<b>x</b>"}
+    expect(visitor.main.locator("h1")).to_have_text("<b>x</b>")
 
     visitor.go("Criteria")
     assert set(figure(visitor, 6).locator(".xtick").all_text_contents()) >= set(AWKWARD.values())
     points = figure(visitor, 6).locator(".scatterlayer .point")
     place = points.evaluate_all("points => points.findIndex(point => point.__data__.data[0].startsWith('&lt;b'))")
     click_at(visitor, points.nth(place))
-    assert address(visitor) == {"rater": "<b>x</b>"}
+    expect(visitor.main.locator("h1")).to_have_text("<b>x</b>")
 
 
 def test_no_name_reaches_the_browser_on_any_page_while_names_are_hidden(new_visitor, serve, samples, tmp_path):
@@ -98,8 +105,7 @@ def test_no_name_reaches_the_browser_on_any_page_while_names_are_hidden(new_visi
     assert alias in visitor.text()
     visitor.page.reload()
     assert alias in visitor.settle().text()
-    for title in visitor.titles():
-        visitor.go(title)
+    for title in visitor.tour():
         assert "secret" not in visitor.page.url + visitor.page.content(), title
         assert b"secret" not in sent(visitor), title
 
@@ -109,7 +115,7 @@ def test_the_back_button_does_not_bring_the_names_back(visitor, samples):
     visitor.page.go_back()
     expect(visitor.page).to_have_title("Today")
     assert "Names hidden" in visitor.settle().text() and "Team A" not in visitor.text()
-    assert address(visitor) == {"hide_names": "true"}
+    assert address(visitor)["hide_names"] == "true"
     assert "Team A" in visitor.toggle_names().text()
 
 

@@ -3,6 +3,7 @@ import re
 import zipfile
 
 import pandas as pd
+import pytest
 from playwright.sync_api import expect
 from pypdf import PdfReader
 
@@ -10,6 +11,7 @@ import hrm_engine
 from dashboard.reports.bundle import Exports
 from hrm_engine.simulate import Design, even_item, simulate
 
+pytestmark = pytest.mark.slow
 AWKWARD = {"R2": "=1+1", "R5": "<b>x</b>", "R7": "![a](b)", "R9": "../x"}
 
 
@@ -25,8 +27,7 @@ def row_of(visitor, place):
 
 
 def test_from_upload_to_a_printed_sheet_in_three_clicks(visitor, samples):
-    flags = hrm_engine.monitor(hrm_engine.fit(hrm_engine.read_ratings(samples / "paper_design.csv"))).flags
-    first = flags.loc[(flags["share"] * flags["n"]).idxmax(), "rater"]
+    first = hrm_engine.monitor(hrm_engine.fit(samples / "paper_design.csv")).people["rater"][0]
 
     visitor.upload(samples / "paper_design.csv")  # click 1
     expect(row_of(visitor, 0)).to_contain_text(f"Rater {first}")
@@ -38,7 +39,7 @@ def test_from_upload_to_a_printed_sheet_in_three_clicks(visitor, samples):
 
     (page,) = printed(visitor, sheet.locator("html").evaluate("root => root.outerHTML"))
     assert re.findall(r"Rater \d+", page) == [f"Rater {first}"]
-    assert "To do:" in page and "that colleagues give a" in page and "Print" not in page
+    assert "Try this:" in page and "responses that others put at" in page and "Print" not in page
 
 
 def test_a_training_session_with_names_hidden(visitor, samples, tmp_path):
@@ -79,7 +80,9 @@ def test_a_training_session_with_names_hidden(visitor, samples, tmp_path):
 def test_awkward_names_appear_as_typed_in_pages_and_in_the_report(visitor, samples, tmp_path):
     pd.read_csv(samples / "training_room.csv").replace({"rater": AWKWARD}).to_csv(tmp_path / "odd.csv", index=False)
     visitor.upload(tmp_path / "odd.csv")
-    assert not [name for name in AWKWARD.values() if name not in visitor.text()]
+    for fold in visitor.main.get_by_text(re.compile("^To watch: ")).all():
+        fold.click()
+    assert not [name for name in AWKWARD.values() if name not in visitor.settle().text()]
     visitor.go("Rater")
     for name in AWKWARD.values():
         assert visitor.choose("Rater", name).main.locator("h1").inner_text().replace("\u2060", "") == name
@@ -91,7 +94,7 @@ def test_awkward_names_appear_as_typed_in_pages_and_in_the_report(visitor, sampl
     report.goto((tmp_path / "report.html").as_uri())
     expect(report.locator("#figures .xtick").filter(has_text="../x")).to_have_count(1)
     assert set(AWKWARD.values()) <= set(report.locator("#figures .xtick").all_text_contents())
-    assert set(AWKWARD.values()) <= set(report.locator("#raters .who b").all_text_contents())
+    assert set(AWKWARD.values()) <= set(report.locator("#raters .who b, #raters td:first-child").all_text_contents())
     report.locator(".js-plotly-plot").first.hover()
     with report.expect_download() as picture:
         report.locator(".modebar-btn").first.click()
@@ -105,5 +108,5 @@ def test_the_fullest_sheets_print_on_one_page_each(new_visitor):
     ratings["rater"] += " Featherstonehaugh-Cholmondeley of the northern scoring centre"
     review = hrm_engine.monitor(hrm_engine.fit(hrm_engine.read_ratings(ratings)))
     pages = printed(new_visitor(""), Exports(review, "", hidden=False).flagged_sheets().decode(), "Letter")
-    assert len(pages) == review.flags["rater"].nunique() > 1
+    assert len(pages) == (review.people["priority"] == "act").sum() > 1
     assert all("Agreed next step" in page for page in pages)
