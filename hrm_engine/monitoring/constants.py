@@ -32,6 +32,7 @@ CONCENTRATION = 20  # of the beta distribution by which sound raters' use of a s
 BORROWED = 10  # responses' worth of the pool's scatter in each rater's own; real halves then agree as promised
 OUTLIER_SD = 0.5  # how far the few unusual raters lie from the rest: the size of an effect planted in real ratings
 NOT_A_LEAN = 2  # any other effect is this many times a lean that matters as much, as those planted in real ratings are
+GUESSING = 1.25  # the lean that guessing can bring, per point of disagreement ("random and reversed raters")
 STANDS_OUT = 0.025  # the share of an ordinary pool that lies further out on one side than a rater who stands out
 BOTH_ENDS = 2.0  # standard errors by which each end must have moved, for a pattern in both; real halves recur
 ALWAYS_MATTERS = 2  # from this multiple of `act_size`, an effect stands out from any pool: half an SD of lean

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from hrm_engine.monitoring import advice
-from hrm_engine.monitoring.constants import NOT_A_LEAN
+from hrm_engine.monitoring.constants import GUESSING, NOT_A_LEAN
 from hrm_engine.monitoring.counted import ENDS
 from hrm_engine.monitoring.evidence import PanelComparison
 from hrm_engine.monitoring.judging import (
@@ -33,8 +33,8 @@ _LEANS = [(LENIENT, 1 / NOT_A_LEAN), (SEVERE, 1 / NOT_A_LEAN)]
 # The patterns that can bring each one about, and the multiple of their own size that they account for. A lean empties
 # one end and adds to disagreement. An emptied end shifts the mean and coarsens the scores. Guesses stray into the ends.
 CAUSES: dict[Pattern, list[tuple[Pattern, float]]] = {
-    LENIENT: [(NO_LOW, NOT_A_LEAN), (CENTRAL, 1), (IMPRECISE, 1)],
-    SEVERE: [(NO_HIGH, NOT_A_LEAN), (CENTRAL, 1), (IMPRECISE, 1)],
+    LENIENT: [(NO_LOW, NOT_A_LEAN), (CENTRAL, 1), (IMPRECISE, GUESSING)],
+    SEVERE: [(NO_HIGH, NOT_A_LEAN), (CENTRAL, 1), (IMPRECISE, GUESSING)],
     NO_LOW: [(CENTRAL, np.inf), _LEANS[0]],
     NO_HIGH: [(CENTRAL, np.inf), _LEANS[1]],
     CENTRAL: [],
@@ -84,7 +84,7 @@ def _calls(pool: Pool) -> dict[tuple[int, int], list[tuple[Pattern, float, bool]
     looks = np.bincount(rater, np.concatenate([panel.obstacle == "" for panel in panels])).clip(min=1)[rater]
     place = [(number, unit) for number, panel in enumerate(panels) for unit in range(len(panel.rater))]
     modelled, calls = [dict(_modelled(panel)) for panel in panels], defaultdict(list)
-    counted, pooled = dict(cells.patterns()), dict(people.patterns())
+    pooled = dict(people.patterns())
     for pattern in modelled[0]:
         probability = np.concatenate([one[pattern] for one in modelled])
         # Each item is one look at a person, and all their items together are one more.
@@ -97,7 +97,7 @@ def _calls(pool: Pool) -> dict[tuple[int, int], list[tuple[Pattern, float, bool]
             overall = (pooled[pattern] * pool.judged)[rater] * shown
             # The surer of two grounds flatters itself, so its doubt grows as far as the other fails to agree.
             surer = np.maximum(probability, overall)
-            other = np.where(overall > probability, probability, counted[pattern])
+            other = np.where(overall > probability, probability, pooled[pattern][rater])
             overall = 1 - (1 - overall) * (2 - probability)
             probability = np.maximum(1 - (1 - surer) * (2 - other), surer.clip(max=rules.required_probability))
             act |= (overall >= rules.act_probability) & people.stands_out(pattern)[rater]
