@@ -154,8 +154,13 @@ class Pool:
     rules: Settings
 
     @cached_property
+    def human(self) -> np.ndarray:
+        engines = [panel.rater for panel in self.panels if not panel.is_human]
+        return ~np.isin(np.arange(self.size), np.concatenate([[], *engines]))
+
+    @cached_property
     def _pooled(self) -> tuple[Measures, np.ndarray]:
-        return pool_items([(one.counted, one.rater, one.comparable) for one in self.panels], self.size)
+        return pool_items([(one.counted, one.rater, one.comparable) for one in self.panels], self.human)
 
     @property
     def compared(self) -> np.ndarray:
@@ -169,9 +174,7 @@ class Pool:
     @cached_property
     def people(self) -> Judgement:
         """A row per rater code."""
-        engines = [panel.rater for panel in self.panels if not panel.is_human]
-        pool = self.judged & ~np.isin(np.arange(self.size), np.concatenate([[], *engines]))
-        return Judgement(self._pooled[0], pool, self.rules)
+        return Judgement(self._pooled[0], self.judged & self.human, self.rules)
 
     @cached_property
     def cells(self) -> Judgement:

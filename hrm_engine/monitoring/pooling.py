@@ -99,12 +99,13 @@ class Measures(NamedTuple):
         return cls(estimate, error, *facts.clip(min=1e-3).T)
 
 
-def pool_items(items: list[tuple[Counted, np.ndarray, np.ndarray]], people: int) -> tuple[Measures, np.ndarray]:
+def pool_items(items: list[tuple[Counted, np.ndarray, np.ndarray]], human: np.ndarray) -> tuple[Measures, np.ndarray]:
     """Each person's mean over their items, weighted by information, and the number of examinees that it rests on.
 
     Each item comes with its units' rater codes and a mask of those to use. The errors are summed within a sitting
-    before they are squared, since one impression colours all of a response's traits.
+    before they are squared, since one impression colours all of a response's traits. `human` is by rater code.
     """
+    people = len(human)
     sums, squares, total = np.zeros((2, people, 6)), np.zeros((people, 6)), np.zeros((people, 6))
     keys, parts, reads, facts = [], [], np.zeros(people), np.zeros((people, 2))
     for item, rater, use in items:
@@ -129,7 +130,7 @@ def pool_items(items: list[tuple[Counted, np.ndarray, np.ndarray]], people: int)
     sittings = np.bincount(person, minlength=people)
     own = np.transpose([np.bincount(person, (by_sitting @ one) ** 2, people) for one in np.hstack(parts)])
     count = sittings[:, None] * (squares > 0)
-    usual = (count * own / (squares + 1e-300)).sum(axis=0) / count.sum(axis=0).clip(min=1)
+    usual = human @ (count * own / (squares + 1e-300)) / (human @ count).clip(min=1)
     variance = (count * own + BORROWED * usual * squares) / (count + BORROWED)
     total += 1e-300
     return Measures.of(

@@ -56,7 +56,7 @@ def test_a_noisy_partner_is_not_held_against_a_rater():
 def test_errors_pooled_over_traits_allow_for_halo():
     design = realistic(3000, 150, lean_spread=0.0, halo=0.9, variation=0.0, workload_spread=0)
     items = [(one, np.arange(150), np.ones(150, bool)) for one in counts_of(simulate(design).ratings)]
-    measures, examinees = pool_items(items, 150)
+    measures, examinees = pool_items(items, np.ones(150, bool))
     assert examinees.sum() == 6000
     assert np.std(measures.estimate[:, LEAN] / measures.error[:, LEAN]) == pytest.approx(1, abs=0.15)
 
