@@ -18,7 +18,7 @@ from hrm_engine.ratings.record import Ratings
 from hrm_engine.settings import Settings
 from hrm_engine.training.qualifying import qualification
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Agreement",
     "Checks",

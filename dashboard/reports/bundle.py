@@ -15,8 +15,7 @@ from dashboard.reports.slips import WHO_MAY_START, Session
 from dashboard.reports.spreadsheet import Tables, csv_bytes, workbook_bytes
 from dashboard.reports.technical import technical_html
 from hrm_engine import Review
-from hrm_engine.model.fitting import no_progress
-from hrm_engine.model.stages import Progress
+from hrm_engine.model.stages import Progress, no_progress
 from hrm_engine.monitoring.profile import standings
 from hrm_engine.training.room import is_session
 

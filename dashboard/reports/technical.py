@@ -18,8 +18,7 @@ from dashboard.text import PRIORITY_NAMES, counted
 from hrm_engine import Review
 from hrm_engine.classical import engines
 from hrm_engine.classical.tables import design_table, references, score_distribution
-from hrm_engine.model.fitting import no_progress
-from hrm_engine.model.stages import Progress
+from hrm_engine.model.stages import Progress, no_progress
 from hrm_engine.monitoring.advice import EFFECT_NAMES
 from hrm_engine.monitoring.today import said_once, today
 from hrm_engine.psychometrics.outlook import USUAL_SIZE, second_read_outlook

@@ -70,6 +70,7 @@ MEMORY = 12  # of L-BFGS
 SINGLE_FROM = 1000  # distinct examinees, from which single precision pays
 WORK_BUDGET = 3e8  # nodes × examinees × parameters² up to which the information is exact
 EXACT_PARAMETERS = (60, 600)  # and the most parameters for that, while steering and at the end
+WORTH_A_PROCESS = 2.0  # seconds of fitting still to do; another process takes about half of that to start
 GROUP_DIRECTIONS = 4  # connected groups that move on their own; the smaller ones move as one
 
 # ---- Further starts. On the public sets, each move is the only one to find some best optimum.

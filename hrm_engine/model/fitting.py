@@ -13,7 +13,7 @@ from hrm_engine.errors import InputError
 from hrm_engine.model.estimates import Estimates
 from hrm_engine.model.panels import Panels, make_panels
 from hrm_engine.model.recipe import RaterRecipe, patz_raters, sdt_raters
-from hrm_engine.model.stages import Progress, estimate
+from hrm_engine.model.stages import Progress, estimate, no_progress
 from hrm_engine.ratings import read_ratings
 from hrm_engine.ratings.reader.sources import Source
 from hrm_engine.ratings.record import Ratings
@@ -40,10 +40,6 @@ def examinee_table(ratings: Ratings, theta: np.ndarray) -> pd.DataFrame:
     """examinee, theta, se, from θ's mean and SD by examinee code. Validity papers are not examinees."""
     codes = np.flatnonzero(np.bincount(ratings.codes("examinee"), ratings.table["true_level"] < 0))
     return labelled(ratings, pd.DataFrame({"examinee": codes, "theta": theta[codes, 0], "se": theta[codes, 1]}))
-
-
-def no_progress(share: float, text: str) -> None:
-    """For a caller who gave no `progress`."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)

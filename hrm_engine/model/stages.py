@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -36,6 +37,7 @@ from hrm_engine.model.patz import Patz
 from hrm_engine.model.pooled_prior import PooledPrior
 from hrm_engine.model.posterior import Model, Part
 from hrm_engine.model.priors import RaterPrior
+from hrm_engine.model.processes import side_by_side
 from hrm_engine.model.recipe import RaterRecipe, item_layers
 from hrm_engine.model.starts import Mode, Optima, best_optimum, start_from
 from hrm_engine.settings import Settings
@@ -48,6 +50,11 @@ STAGES = {
 }
 
 Progress = Callable[[float, str], None]
+Result = TypeVar("Result")
+
+
+def no_progress(share: float, text: str) -> None:
+    """For a caller who gave no `progress`."""
 
 
 def rated_model(
@@ -97,6 +104,22 @@ class _Run:
         self.gradient = np.maximum(self.gradient, solution.gradient)
         return solution, optima
 
+    def each(self, work: "Callable[[Any, _Run], Result]", jobs: list[Any]) -> list[Result]:
+        """`work` on jobs that share nothing, in other processes too if they take long."""
+        apart = partial(_apart, work, replace(self, progress=no_progress, done=0, modes={}))
+        results = []
+        for result, other in side_by_side(lambda job: (work(job, self), None), apart, jobs):
+            results.append(result)
+            if other:
+                self.modes |= other.modes
+                self.done += other.done
+                self.gradient = np.maximum(self.gradient, other.gradient)
+        return results
+
+
+def _apart(work: Callable[[Any, _Run], Result], run: _Run, job: Any) -> tuple[Result, _Run | None]:
+    return work(job, run), run
+
 
 class _Fitted(NamedTuple):
     """What is kept of one set of linked items."""
@@ -133,14 +156,15 @@ def estimate(
     run = _Run(
         settings, recipe, progress, len(reads) + twice + len(panels.engines), tightness, near.modes if near else {}
     )
-    fitted = [
-        (_item_by_item if separate and len(codes) > 1 else _jointly)(
+    jobs = [
+        (
             [humans[code] for code in codes if code in humans],
             {code: reads[code] for code in codes if code not in humans},
-            run,
+            separate and len(codes) > 1,
         )
         for codes in sets
     ]
+    fitted = run.each(_linked_set, jobs)
     items = dict(sorted((code, item) for one in fitted for code, item in one.items.items()))
     for code in panels.engines.keys() & items.keys():
         items[code] = replace(items[code], engines=_engines(panels.engines[code], items[code], run))
@@ -196,6 +220,11 @@ def _kept(solution: Solution, codes: list[int], panels: list[Panel], optima: lis
     return _Fitted(items, rows, layers, model.people[measured], theta[measured], Height.of(solution), [])
 
 
+def _linked_set(job: tuple[list[Panel], dict[int, Reads], bool], run: _Run) -> _Fitted:
+    panels, keyed, separate = job
+    return (_item_by_item if separate else _jointly)(panels, keyed, run)
+
+
 def _jointly(panels: list[Panel], keyed: dict[int, Reads], run: _Run) -> _Fitted:
     model = rated_model(panels, list(keyed.values()), run.settings, run.recipe, len(keyed))
     codes = [*(panel.item for panel in panels), *keyed]
@@ -205,22 +234,25 @@ def _jointly(panels: list[Panel], keyed: dict[int, Reads], run: _Run) -> _Fitted
 
 def _item_by_item(panels: list[Panel], keyed: dict[int, Reads], run: _Run) -> _Fitted:
     """Each item's raters alone, and then the item layers with the raters held fixed."""
-    items, evidence, alone, held = {}, [], [], []
-    for panel in panels:
-        model = rated_model([panel], [], run.settings, run.recipe)
-        solution, (optima,) = run.solve(model, "raters", [panel.item])
-        (at,), (posterior,) = solution.point.parts, latent_posteriors(solution)[0]
-        raters, log_p = rater_estimates(solution, 0, panel), at.rater_table.log_p
-        items[panel.item] = ItemEstimates(raters, None, posterior, optima)
-        evidence.append(Reads.of_evidence(panel.reads.person, panel.reads.matrix() @ np.concatenate(log_p)))
-        alone.append(Height.of(solution))
-        # The last stage lacks the validity papers, the raters' prior and the raters' parameters.
-        known = float(np.vdot(panel.reads.known, log_p))
-        held.append(Height(known, known + at.rater_prior, raters.layer.free_parameters()))
+    own, evidence, alone, held = map(list, zip(*run.each(_raters_alone, panels), strict=True))
+    items = {panel.item: item for panel, item in zip(panels, own, strict=True)}
     model = rated_model([], [*evidence, *keyed.values()], run.settings, run.recipe, len(keyed))
     codes = [*items, *keyed]
     last = _kept(run.solve(model, "items", codes)[0], codes, [], [])
     return last._replace(items=items, whole=Height.total([last.whole, *held]), alone=alone)
+
+
+def _raters_alone(panel: Panel, run: _Run) -> tuple[ItemEstimates, Reads, Height, Height]:
+    """One item's estimates, what they say of each response's class, their height, and the part of it that the last
+    stage lacks: the validity papers, the raters' prior and the raters' parameters."""
+    model = rated_model([panel], [], run.settings, run.recipe)
+    solution, (optima,) = run.solve(model, "raters", [panel.item])
+    (at,), (posterior,) = solution.point.parts, latent_posteriors(solution)[0]
+    raters, log_p = rater_estimates(solution, 0, panel), at.rater_table.log_p
+    evidence = Reads.of_evidence(panel.reads.person, panel.reads.matrix() @ np.concatenate(log_p))
+    known = float(np.vdot(panel.reads.known, log_p))
+    held = Height(known, known + at.rater_prior, raters.layer.free_parameters())
+    return ItemEstimates(raters, None, posterior, optima), evidence, Height.of(solution), held
 
 
 def _engines(panel: Panel, item: ItemEstimates, run: _Run) -> RaterEstimates:

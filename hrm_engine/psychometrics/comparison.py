@@ -10,8 +10,8 @@ import pandas as pd
 from scipy.special import chdtrc
 
 from hrm_engine.errors import InputError
-from hrm_engine.model.fitting import Fit, no_progress
-from hrm_engine.model.stages import Progress
+from hrm_engine.model.fitting import Fit
+from hrm_engine.model.stages import Progress, no_progress
 from hrm_engine.psychometrics.variants import RATINGS_EACH, Score, Variant, neighbours
 from hrm_engine.ratings.groups import rater_groups
 from hrm_engine.wording import Summarised, counted

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from hrm_engine.errors import InputError
-from hrm_engine.model.fitting import examinee_table, human_panels, labelled, no_progress, one_blas_thread
-from hrm_engine.model.stages import Progress
+from hrm_engine.model.fitting import examinee_table, human_panels, labelled, one_blas_thread
+from hrm_engine.model.stages import Progress, no_progress
 from hrm_engine.psychometrics.facets_model import FacetsModel, Values, maximise_facets
 from hrm_engine.psychometrics.facets_statistics import rater_statistics, separation_table
 from hrm_engine.ratings.record import Ratings

@@ -1,0 +1,45 @@
+"""Many small fits side by side. Threads would not do: a small fit spends most of its time in the interpreter."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from multiprocessing import current_process
+from typing import TypeVar
+
+from hrm_engine.model.constants import WORTH_A_PROCESS
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+_ONE_CORE = dict.fromkeys(["LOKY_MAX_CPU_COUNT", "OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"], "1")
+
+
+def side_by_side(
+    here: Callable[[Job], Result], there: Callable[[Job], Result], jobs: Sequence[Job]
+) -> Iterator[Result]:
+    """The jobs' results, in order. `here` and `there` do the same work, the latter in another process.
+
+    This process works from the front. Once the rest looks long enough to repay their start, others work from the back.
+    """
+    began = time.perf_counter()
+    for done, job in enumerate(jobs, 1):
+        yield here(job)
+        if len(jobs) - done > 2 and (time.perf_counter() - began) / done * (len(jobs) - done) > WORTH_A_PROCESS:
+            yield from _shared(here, there, jobs[done:])
+            return
+
+
+def _shared(here: Callable[[Job], Result], there: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Result]:
+    import loky  # unlike multiprocessing, it does not run the user's script again in each process
+
+    others = min(loky.cpu_count(), 8) - 1
+    if not others or current_process().daemon:  # a worker of the user's own pool may start none
+        yield from map(here, jobs)
+        return
+    with ExitStack() as stack:
+        pool = loky.ProcessPoolExecutor(others, env=_ONE_CORE)
+        stack.callback(pool.shutdown, wait=False)
+        futures = [pool.submit(there, job) for job in reversed(jobs)][::-1]
+        for future in futures:
+            stack.callback(future.cancel)  # if the fit is cancelled
+        for job, future in zip(jobs, futures, strict=True):
+            yield here(job) if future.cancel() else future.result()

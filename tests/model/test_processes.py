@@ -1,0 +1,33 @@
+import os
+import time
+
+import pandas as pd
+import pytest
+
+import hrm_engine
+from hrm_engine.model import processes
+from hrm_engine.simulate import realistic, simulate
+
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(os.cpu_count() < 2, reason="needs two cores")]
+
+
+def test_jobs_are_shared_and_come_back_in_order(monkeypatch):
+    monkeypatch.setattr(processes, "WORTH_A_PROCESS", 0)
+
+    def work(job):
+        time.sleep(0.02)
+        return job, os.getpid()
+
+    jobs, workers = zip(*processes.side_by_side(work, work, range(8)), strict=True)
+    assert jobs == tuple(range(8)) and workers[0] == os.getpid() != workers[-1]
+
+
+def test_a_fit_is_the_same_in_several_processes_as_in_one(monkeypatch):
+    ratings, reviews = simulate(realistic(150, 6, 6, 4), seed=3).ratings, []
+    for seconds in (float("inf"), 0):
+        monkeypatch.setattr(processes, "WORTH_A_PROCESS", seconds)
+        reviews.append(hrm_engine.monitor(hrm_engine.fit(ratings)))
+    one, several = reviews
+    pd.testing.assert_frame_equal(several.raters, one.raters, rtol=1e-9)
+    assert several.fit.estimates.modes.keys() == one.fit.estimates.modes.keys()
+    assert several.fit.estimates.gradient == pytest.approx(one.fit.estimates.gradient)
