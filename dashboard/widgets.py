@@ -94,6 +94,8 @@ def table(
     shown = _without_categories(rows[list(config)])
     shares = [name for name, kind in config.items() if isinstance(kind, dict) and _is_percent(kind)]
     shown[shares] = shown[shares].astype(float).round(2)  # the browser would cut 96.8% down to 96%
+    sure = [name for name, kind in config.items() if isinstance(kind, dict) and _is_probability(kind)]
+    shown[sure] = shown[sure].clip(upper=0.99)  # nothing is certain
     if "rater" in config:
         click = f"{key}_rater"
         config["rater"] = st.column_config.ButtonColumn(
@@ -119,7 +121,9 @@ def table(
         key=key,
         alt=alt,
     )
-    hints = [f"{len(rows):,} rows."] * (not fits) + ["Click a name to open that rater's page."] * ("rater" in config)
+    hints = [] if fits else [f"{len(rows):,} rows."]
+    if "rater" in config:
+        hints.append("Click a name to open that rater's page.")
     if downloadable or hints:
         with place.container(horizontal=True, wrap=False, vertical_alignment="center"):
             st.caption(" ".join(hints), width="stretch")
@@ -137,6 +141,10 @@ def _at_left(column: Any) -> Any:
 def _is_percent(column: dict[str, Any]) -> bool:
     kind = column.get("type_config") or {}
     return (kind.get("format"), kind.get("step")) == ("percent", 0.01)
+
+
+def _is_probability(column: dict[str, Any]) -> bool:
+    return (column.get("type_config") or {}).get("type") == "progress"
 
 
 def _without_categories(rows: pd.DataFrame) -> pd.DataFrame:

@@ -20,7 +20,7 @@ def _panels(raters: pd.DataFrame) -> list[tuple[str, pd.DataFrame]]:
     parts = raters.sort_values("part", kind="stable").groupby(["item", "part"], sort=False)
     order = list(raters["item"].unique())
     return [
-        (f"<b>{chart_text(item)}</b>{', ' * bool(part)}{part}", rows)
+        (f"<b>{chart_text(item)}</b>" + (f", {part}" if part else ""), rows)
         for (item, part), rows in sorted(parts, key=lambda one: order.index(one[0][0]))
     ]
 

@@ -105,7 +105,7 @@ def show_agreement(rows: pd.DataFrame, ids: dict[str, Any]) -> None:
         if len(found := rows.loc[rows[name].notna(), f"{name}_target"].dropna())
     ]
     st.caption(
-        f"**Targets: {', '.join(goals)}.** " * bool(goals)
+        (f"**Targets: {', '.join(goals)}.** " if goals else "")
         + " ".join(READING[name] for name in shown if name in READING)
     )
     aimed = [name for name, _, _ in MEASURES if name in shown and rows[f"{name}_target"].notna().any()]

@@ -46,7 +46,8 @@ if people["shared"].any():
         key="overlap_map",
         alt="Responses shared by each pair of raters",
         how="A stronger colour means more shared responses, and a blank cell none. A link through only a few "
-        "responses gives only a rough comparison." + " A row such as “R7 +20” holds that rater and 20 others." * pooled,
+        "responses gives only a rough comparison."
+        + (" A row such as “R7 +20” holds that rater and 20 others." if pooled else ""),
         rows=lambda: pd.concat([found.rows, pd.DataFrame(found.shared, columns=found.rows["rater"])], axis=1),
     )
 
@@ -62,5 +63,5 @@ if people["shared"].any():
         st.subheader("One rater's partners", anchor=False)
         rater = widgets.pick_rater(people["rater"])
         theirs = session.cached(partners, ratings, raters, item, rater)
-        shown = {"rater": "Partner", "shared": widgets.number("Shared responses", 0)}
+        shown = {"rater": "Partner", "shared": widgets.number("Read by both", 0)}
         widgets.table(theirs, shown, key="partners", alt="The rater's partners", ranked=True)

@@ -68,12 +68,14 @@ if found.table.empty:
     st.stop()
 if purpose == PRACTICE:
     key, note = practice(found, number)
-    note += f" Only {counted(len(key), 'paper')} can be offered." * (len(key) < number)
+    note += f" Only {counted(len(key), 'paper')} can be offered." if len(key) < number else ""
 else:
     key = found.surest(number) if purpose == ANCHORS else found.on_boundaries(number)
     given = key["true_score"].value_counts()
     short = [score for score in ratings.scales[item].labels if given.get(score, 0) < number]
-    note = f"Too few responses are sure to earn {plain(' or '.join(short))}." * (purpose == ANCHORS and bool(short))
+    note = (
+        f"Too few responses are sure to earn {plain(' or '.join(short))}." if purpose == ANCHORS and bool(short) else ""
+    )
 if len(rated_items(ratings)) > 1 and controls.toggle("Key the other items too", help="Where their key is safe."):
     key = choosing.with_other_traits(key, ratings)
 if len(found.table) < FEW:

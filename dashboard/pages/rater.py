@@ -23,7 +23,11 @@ person = listed.people[listed.people["rater"] == rater].iloc[0]
 everyone = rater_page.standings(review)
 rows, concerns = everyone[everyone["rater"] == rater], listed.concerns[listed.concerns["rater"] == rater]
 work = counted(len(rows), "item") if len(rows) > 1 else plain(rows["item"].iloc[0])
-facts = ["Scoring engine" * bool(person["engine"]), plain(person["team"]), f"{counted(person['n'], 'score')} on {work}"]
+facts = [
+    "Scoring engine" if person["engine"] else "",
+    plain(person["team"]),
+    f"{counted(person['n'], 'score')} on {work}",
+]
 with title:
     widgets.heading(plain(briefing.named(rater)), " · ".join(filter(None, facts)))
 rater_page.verdict(person, concerns, len(rows) > 1)

@@ -58,7 +58,7 @@ def rereads(responses: Responses) -> None:
     columns |= {"rater": "Furthest reader"} if rows["rater"].notna().any() else {}
     widgets.table(rows, columns, key="rescoring", alt="Responses to reread", ranked=True, downloadable=False)
     notes = [scores.WRONG, scores.left_off(found), briefing.in_numbers(ratings.scales.values())]
-    st.caption(f"The first {SHOWN:,} are shown. " * (budget > SHOWN) + plain(" ".join(notes)))
+    st.caption((f"The first {SHOWN:,} are shown. " if budget > SHOWN else "") + plain(" ".join(notes)))
     widgets.section("What a larger or smaller budget would find")
     curve = session.cached(found.curve)
     figure = catch_chart(curve, found.catches(np.array([budget])))

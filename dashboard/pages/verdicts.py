@@ -52,7 +52,7 @@ widgets.chart(
 )
 
 shown = {"rater": "Rater", "model": "Model", "cutoffs": "Cut-offs", "tested": "With a significance test"}
-shown |= {"n": widgets.number("Shared", 0)} | columns("smd", "qwk", "sd_ratio")
+shown |= {"n": widgets.number("Read twice", 0)} | columns("smd", "qwk", "sd_ratio")
 verdicts = verdicts.assign(tested=verdicts["effect_tested"].map(EFFECT_NAMES | {"": "No flag"}))
 for outcome in filter(set(verdicts["outcome"]).__contains__, SECTIONS):
     st.subheader(SECTIONS[outcome], anchor=False)

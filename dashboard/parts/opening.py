@@ -147,7 +147,7 @@ def _dismiss() -> None:
 def _told(events: list[Event]) -> str:
     if session.names_hidden():
         return f"Colleagues made {counted(len(events), 'change')} to this project."
-    more = f" And {len(events) - _SHOWN_EVENTS:,} before that: see **Projects**." * (len(events) > _SHOWN_EVENTS)
+    more = f" And {len(events) - _SHOWN_EVENTS:,} before that: see **Projects**." if len(events) > _SHOWN_EVENTS else ""
     return plain(" ".join(event.sentence for event in events[-_SHOWN_EVENTS:])) + more
 
 

@@ -40,7 +40,7 @@ def _slide(room: Room, attempt: str) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         title = plain(paper_name(own["examinee"].iloc[0])) if len(own) else "Papers to talk about"
         count = f"of {last}" if title == f"Paper {place}" else f"· {place} of {last}"
-        st.header(title + f" :gray[{count}]" * bool(len(own)), anchor=False, width="stretch")
+        st.header(title + (f" :gray[{count}]" if len(own) else ""), anchor=False, width="stretch")
         st.button("Back", on_click=_go, args=(place - 1,), disabled=place == 1, shortcut="PageUp", key="paper_back")
         if len(own):
             # A click names the paper that was in view, so a double click neither skips one nor shows the next key.
@@ -74,7 +74,7 @@ def _paper(room: Room, own: pd.DataFrame, revealed: bool) -> None:
         with column:
             lead = f"Key: {plain(true)} :gray[({paper.matched} of {paper.n} matched)]"
             lead = lead if true else counted(paper.n, "reader")
-            st.subheader(f"{plain(paper.item)} · " * (len(own) > 1) + lead, anchor=False)
+            st.subheader((f"{plain(paper.item)} · " if len(own) > 1 else "") + lead, anchor=False)
             st.plotly_chart(
                 votes_chart(counts, true, wide=across == 1),
                 height="stretch",
@@ -91,11 +91,11 @@ def _discussion(room: Room, papers: pd.DataFrame) -> None:
     left, right = st.columns([3, 2], gap="large")
     with left:
         for paper in discuss.head(MOST_DISCUSSED).itertuples():
-            name = paper_name(str(paper.examinee)) + f", {paper.item}" * several
+            name = paper_name(str(paper.examinee)) + (f", {paper.item}" if several else "")
             st.markdown(f"### {plain(name)}: :gray[{plain(paper.advice)}]", anchors=False)
         if discuss.empty:
             st.markdown("### None: no paper split or misled the room.", anchors=False)
-        more = f"{len(discuss) - MOST_DISCUSSED:,} more are in the download. " * (len(discuss) > MOST_DISCUSSED)
+        more = f"{len(discuss) - MOST_DISCUSSED:,} more are in the download. " if len(discuss) > MOST_DISCUSSED else ""
         st.caption(more + "A paper splits the room when no score has two thirds of it.")
     with right:
         shown = papers.head(MOST_CHARTED)
@@ -104,6 +104,6 @@ def _discussion(room: Room, papers: pd.DataFrame) -> None:
             papers_chart(score_counts(room, shown).set_axis(names), list(shown["true_score"])),
             key="session_papers",
             alt="How many people gave each score to each paper",
-            how="Hardest first." + " The key is framed." * room.keyed,
+            how="Hardest first." + (" The key is framed." if room.keyed else ""),
         )
         widgets.download(papers.drop(columns="true_level"), "papers_to_talk_about", ranked=True)

@@ -20,7 +20,7 @@ from hrm_engine.monitoring.lab import real_rater
 from hrm_engine.monitoring.standing import gap_sentence, more_sentence
 
 GAP_COLUMNS = {
-    "compared": widgets.number("Second reads", 0, help="Responses that another person also read."),
+    "compared": widgets.number("Read twice", 0, help="Responses that another person also read."),
     "gap": widgets.number("Gap to co-readers", signed=True, help="In score points; above zero is higher than them."),
     "gap_low": widgets.number("From", signed=True, help="The lower end of the gap's 95% interval."),
     "gap_high": widgets.number("To", signed=True, help="The upper end of the gap's 95% interval."),
@@ -75,7 +75,7 @@ def pick_item(rows: pd.DataFrame, first: str) -> str:
         "Item",
         items,
         required=True,
-        format_func=lambda one: ":orange[:material/flag:] " * (one in flagged) + plain(one),
+        format_func=lambda one: (":orange[:material/flag:] " if one in flagged else "") + plain(one),
         key="rater_item",
         on_change=choose,
     )
@@ -128,7 +128,8 @@ def charts(review: Review, row: pd.Series) -> None:
         widgets.section("The scores they give")
         how = (
             "Beside what the typical rater would have given to the same responses."
-            * scores["typical"].notna().any().item()
+            if scores["typical"].notna().any().item()
+            else ""
         )
         if len(scores):
             widgets.chart(score_chart(scores), key="rater_scores", alt="Share of each score", how=how, rows=scores)
@@ -189,11 +190,6 @@ def backreading(review: Review, row: pd.Series) -> None:
     }
     if len(rows):
         widgets.table(rows, columns, key="backreading", alt="Responses worth backreading", ranked=True)
-
-
-def chance_column() -> Any:
-    meaning = "The chance that the score is a point or more from what the response deserves."
-    return widgets.probability("Chance it is wrong") | {"help": meaning, "width": 170}
 
 
 def all_items(rows: pd.DataFrame) -> None:

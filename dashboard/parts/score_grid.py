@@ -168,7 +168,7 @@ def _editor(draft: Draft, found: Session | None, filed: bool) -> None:
             label = "Keep with these ratings, in a project called" if session.source() else "Keep in a project called"
             st.text_input(label, f"Training {date.today()}", 60, "grid_project", width=290)
         st.button("Save the scores", type="primary", on_click=_save, args=(draft, found, filed), key="grid_save")
-        st.markdown(":orange[**Not saved yet.**]" * draft.touched, width="stretch")
+        st.markdown(":orange[**Not saved yet.**]" if draft.touched else "", width="stretch")
         if session.source():
             meaning = "Close these ratings, and start with an empty grid."
             st.button("Start another session", type="tertiary", help=meaning, on_click=_start_afresh)

@@ -57,8 +57,12 @@ def _who(review: Review, person: Any) -> None:
 
 
 def _marks(person: Any, new: bool) -> str:
-    team = f" :blue-badge[{plain(person.team)}]" * bool(person.team)
-    return team + " :violet-badge[Engine]" * person.engine + " :orange-badge[New on the list]" * new
+    badges = {
+        f" :blue-badge[{plain(person.team)}]": person.team,
+        " :violet-badge[Engine]": person.engine,
+        " :orange-badge[New on the list]": new,
+    }
+    return "".join(badge for badge, applies in badges.items() if applies)
 
 
 def _figures(person: Any) -> list[tuple[str, str, str]]:
@@ -80,7 +84,7 @@ def leavers(changes: pd.DataFrame, people: pd.DataFrame, filtered: bool) -> None
             for name in natural_order(was)[:_LEAVERS_NAMED]
         ]
         if names:
-            more = f" and {len(was) - len(names):,} more" * (len(was) > len(names))
+            more = f" and {len(was) - len(names):,} more" if len(was) > len(names) else ""
             st.markdown(f":green[:material/logout:] **{head}:** {', '.join(names)}{more}.")
 
 

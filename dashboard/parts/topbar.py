@@ -84,7 +84,8 @@ class TopBar:
 
     def _point_to_receipt(self, ratings: Ratings) -> None:
         left_out, doubts = len(ratings.excluded), len(session.cached(receipt, ratings).doubts)
-        words = [f"{left_out:,} left out"] * bool(left_out) + [f"{counted(doubts, 'thing')} to check"] * bool(doubts)
+        counts = {f"{left_out:,} left out": left_out, f"{counted(doubts, 'thing')} to check": doubts}
+        words = [text for text, count in counts.items() if count]
         if words:
             label, address = ", ".join(words), session.workspace().address
             self._doubts.page_link(page_path("file"), label=label, icon=":material/warning:", query_params=address)

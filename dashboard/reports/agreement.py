@@ -52,11 +52,13 @@ def engine_verdict(engine: pd.Series) -> str:
     }
     sentences = [
         verdicts[engine["verdict"]],
-        f"Besides, {engine['unchecked']}." * bool(engine["missed"] and engine["unchecked"]),
+        f"Besides, {engine['unchecked']}." if engine["missed"] and engine["unchecked"] else "",
         f"It gave {counted(engine['off_scale'], 'score')} off the scale, counted here as given."
-        * bool(engine["off_scale"]),
+        if engine["off_scale"]
+        else "",
         f"It gave a condition code to {counted(engine['coded'], 'response')} that people scored."
-        * bool(engine["coded"]),
+        if engine["coded"]
+        else "",
     ]
     return " ".join(filter(None, sentences))
 
@@ -85,7 +87,7 @@ def subgroup_exhibit(subgroups: pd.DataFrame, limits: Settings) -> Exhibit:
     judged, one_item = subgroups[subgroups["status"] != "too_few"], subgroups["item"].nunique() == 1
     figure = subgroup_chart(judged, limits.subgroup_smd) if len(judged) and one_item else None
     text = f"With an SMD under −{limits.subgroup_smd:.2f}, the engine marks that subgroup down against human raters."
-    text += " The band is what is allowed, and lines are 95% intervals." * (figure is not None)
+    text += " The band is what is allowed, and lines are 95% intervals." if figure is not None else ""
     columns = ({} if one_item else {"item": ITEM}) | {"rater": _ENGINE, "subgroup": Column("Subgroup"), "n": _RESPONSES}
     columns |= measures("smd", "qwk", "exact") | {"status": Column("SMD limit")}
     rows = subgroups.assign(status=subgroups["status"].map(_SUBGROUP_STATUS))

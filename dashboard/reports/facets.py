@@ -42,15 +42,17 @@ def severity_exhibit(facets: Facets) -> Exhibit:
     low, high = USUAL_FIT
     noisy, muted = (fit > high).any(axis=1).sum(), (fit < low).any(axis=1).sum()
     sentences = [
-        "The facets model did not converge, so treat these as provisional." * (not facets.converged),
+        "The facets model did not converge, so treat these as provisional." if not facets.converged else "",
         "Severity is in logits from the mean rater, and positive is severe.",
         f"The raters fall into {len(linked):,} groups that cannot be compared: each has its own zero."
-        * (len(linked) > 1),
-        f"No estimate is given for {counted(alone.sum(), 'rater')} linked to nobody." * bool(alone.any()),
+        if len(linked) > 1
+        else "",
+        f"No estimate is given for {counted(alone.sum(), 'rater')} linked to nobody." if alone.any() else "",
         f"Infit and outfit are 1 where scores vary as the model expects. Raters with either above {high} (erratic): "
         f"{noisy or 'none'}. Under {low} (too predictable): {muted or 'none'}.",
         "Standard errors take a rater's scores on one examinee's items as independent, so halo makes them too small."
-        * (facets.items["item"].nunique() > 1),
+        if facets.items["item"].nunique() > 1
+        else "",
     ]
     columns = {"rater": RATER} | ({"group": GROUP} if len(linked) > 1 else {}) | _SEVERITY
     return Exhibit("facets_raters", title, " ".join(filter(None, sentences)), raters, columns, ranked=True)
@@ -72,7 +74,7 @@ def wright_exhibit(facets: Facets, group: int) -> Exhibit:
         "Higher up are abler examinees, more severe raters and harder steps. Step 1 lies between an item's two lowest "
         "scores: an examinee level with it is as likely to get either from the mean rater."
     )
-    title = "Wright map" + f", group {group}" * (len(groups(facets)) > 1)
+    title = "Wright map" + (f", group {group}" if len(groups(facets)) > 1 else "")
     return Exhibit("wright_map", title, text, rows, figure=wright_map(rows), ranked=True)
 
 

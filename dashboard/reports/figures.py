@@ -115,7 +115,7 @@ def figure4(review: Review, rows: pd.DataFrame, items: Sequence[str]) -> PaperFi
             "under the paper's prior."
         )
     humans = _in_parts(known[~known["engine"]])
-    text += " Engines are left out here, and shown in Figure 5." * bool(known["engine"].any())
+    text += " Engines are left out here, and shown in Figure 5." if known["engine"].any() else ""
     table = humans[["item", "group", "rater", "n", *_D]]
     return PaperFigure(4, text + _gaps(rows, items, known), detection_histograms(humans), table)
 

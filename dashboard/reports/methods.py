@@ -40,7 +40,8 @@ def _model(review: Review) -> list[str]:
         if has_theta
         else "Class sizes were estimated freely, as proficiency was not identified.",
         "Raters were fitted on each item alone, and the item layer afterwards."
-        * (has_theta and fit.traits == "separate"),
+        if has_theta and fit.traits == "separate"
+        else "",
         f"Estimates are {_PRIORS[settings.prior].format(**settings.to_dict())}.",
         f"The fit {'converged' if fit.converged else 'did not converge'} (log-likelihood {fit.log_likelihood:,.1f}).",
         "The model's intervals are 95%, from the observed information.",
@@ -66,9 +67,10 @@ def _flags(review: Review) -> list[str]:
         "restriction.",
         f"Halo had to remove {rules.halo_size:.0%} of the differences between traits."
         * (len(review.fit.estimates.item_curves) > 1 and review.fit.traits == "separate"),
-        f"Drift had to reach {rules.drift_size:g} points against the same period's pool." * bool(review.drift.items),
+        f"Drift had to reach {rules.drift_size:g} points against the same period's pool." if review.drift.items else "",
         "Subgroup bias was a gap between groups of examinees, set against colleagues' scores for the same examinees."
-        * bool(review.fit.ratings.table["group"].nunique() > 1),
+        if review.fit.ratings.table["group"].nunique() > 1
+        else "",
         f"A rater was listed to act on where that probability reached {rules.act_probability:g}, and the effect lay "
         f"outside the range of ordinary raters in the pool and was large enough to matter ({rules.act_size:g} standard "
         "deviations of the scores, for leniency or severity); other flagged raters were listed to watch.",

@@ -47,7 +47,7 @@ def outlook_exhibit(outlook: pd.DataFrame, size: float, item: str | None = None)
     rows = outlook[outlook["item"] == (item or outlook["item"].iloc[-1])] if len(outlook) else outlook
     if rows.empty:
         return Exhibit("outlook", OUTLOOK, "This is worked out from second reads, and there are too few so far.")
-    text = f"Reliability is for “{rows['item'].iloc[0]}”. " * (outlook["item"].nunique() > 2) + (
+    text = (f"Reliability is for “{rows['item'].iloc[0]}”. " if outlook["item"].nunique() > 2 else "") + (
         f"The chances are approximate. They are for a rater with the median workload who is {size:g} of a score step "
         "(or band) off, over as much work as these ratings hold, and they leave validity papers out."
     )

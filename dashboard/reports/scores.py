@@ -61,7 +61,7 @@ def left_off(found: Rereads) -> str:
 def the_total(totals: Totals) -> str:
     """Which items the total adds up, and its range."""
     low, high = totals.span
-    some = f"each examinee's {counted(totals.length, 'score')} among " * (totals.length < len(totals.items))
+    some = f"each examinee's {counted(totals.length, 'score')} among " if totals.length < len(totals.items) else ""
     return f"The total of {some}{quoted(totals.items, 4 if some else 16)} runs from {low:g} to {high:g}."
 
 
@@ -76,7 +76,7 @@ def decided(totals: Totals) -> str:
         f"{counted(int(totals.whole.sum()), 'examinee')}"
     )
     text += f": {up:,} up and {changed - up:,} down." if changed else "."
-    return text + f" Left out for lack of a whole total: {totals.incomplete:,}." * bool(totals.incomplete)
+    return text + (f" Left out for lack of a whole total: {totals.incomplete:,}." if totals.incomplete else "")
 
 
 def reliable(table: pd.DataFrame) -> str:

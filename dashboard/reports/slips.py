@@ -57,7 +57,7 @@ class Session:
         outcomes = self.standings["outcome"]
         unfinished = int((outcomes == "unfinished").sum())
         said = f"{(outcomes == 'qualified').sum():,} of {counted(len(outcomes), 'trainee')} may start scoring"
-        return said + f"; {unfinished:,} unfinished" * bool(unfinished)
+        return said + (f"; {unfinished:,} unfinished" if unfinished else "")
 
     def tables(self) -> dict[str, tuple[str, pd.DataFrame]]:
         """By name: what it holds, and the table."""

@@ -37,7 +37,7 @@ def variance_exhibit(table: pd.DataFrame) -> Exhibit:
         "The variance components of one read, in squared points. Training and adjusted scores can remove leans. The "
         "rest takes clearer rubrics or more reads."
     )
-    text += f" The chart has the {CHARTED} least reliable." * (len(known) > CHARTED)
+    text += f" The chart has the {CHARTED} least reliable." if len(known) > CHARTED else ""
     figure = variance_chart(known.nsmallest(CHARTED, "one_read").sort_index())
     return Exhibit("variances", "Where the variation comes from", text, known, columns, figure)
 

@@ -97,7 +97,7 @@ def _summary(review: Review) -> Parts:
     yield from briefing.split_findings(review.findings)[0]
     table = hrm_engine.reliability(ratings)
     reads = table["reads"].iloc[:-1].mean()
-    yield f"A response had {reads:.1f} reads on average. " * bool(reads > 0) + scores.reliable(table)
+    yield (f"A response had {reads:.1f} reads on average. " if reads > 0 else "") + scores.reliable(table)
     if not ratings.anonymous:
         yield briefing.summary(counts)
 
@@ -170,7 +170,7 @@ def _engines(review: Review) -> Parts:
     table = engines.engine_table(ratings)
     if len(table):
         for _, row in table.iterrows():
-            where = f"On {row['item']}, " * (len(ratings.scales) > 1)
+            where = f"On {row['item']}, " if len(ratings.scales) > 1 else ""
             yield f"{where}{row['rater']} {agreement.engine_verdict(row)}"
         yield agreement.engine_exhibit(table, ratings.settings)
         yield agreement.subgroup_exhibit(engines.engine_subgroups(ratings), ratings.settings)

@@ -12,9 +12,7 @@ from hrm_engine.classical.reads import Against, ItemReads, each_item, stack
 from hrm_engine.ratings.periods import find_periods
 from hrm_engine.ratings.reasons import CONDITION_CODE
 from hrm_engine.ratings.record import Ratings
-from hrm_engine.settings import Settings
-from hrm_engine.settings import ITEM_EXACT
-from hrm_engine.settings import VALIDITY_EXACT
+from hrm_engine.settings import ITEM_EXACT, VALIDITY_EXACT, Settings
 
 By = Literal["rater", "team", "item"]
 NO_DAY, ALL_DAYS, NO_TEAM = "no time", "all days", "no team"
@@ -77,7 +75,11 @@ def daily_table(
         groups = rater_overlap(ratings)[["item", "rater", "group"]].astype({"group": "Int64"})
         table = table.merge(groups, how="left", on=["item", "rater"])
         table["team"] = ratings.teams.reindex(table["rater"], fill_value="").replace("", NO_TEAM).array
-    ids = ["item", *["day"] * by_day, *{"rater": ["rater", "team", "group"], "team": ["team"], "item": []}[by]]
+    ids = [
+        "item",
+        *(["day"] if by_day else []),
+        *{"rater": ["rater", "team", "group"], "team": ["team"], "item": []}[by],
+    ]
     scores = sorted(pair for scale in ratings.scales.values() for pair in zip(scale.points, scale.labels, strict=True))
     codes = sorted(name for name in table if name.startswith("code "))
     frequencies = [name for name in dict.fromkeys(f"score {label}" for _, label in scores) if name in table] + codes

@@ -146,7 +146,7 @@ def _verdict(row: dict[str, float], subgroups: pd.DataFrame, settings: Settings)
 
     missed = [words for name, past, words in checks if all(map(past, telling(name)))]
     flagged, small = (subgroups.loc[subgroups["status"] == status, "subgroup"] for status in ("flagged", "too_few"))
-    missed += [f"SMD past {settings.subgroup_smd:.2f} in subgroup {', '.join(flagged)}"] * bool(len(flagged))
+    missed += [f"SMD past {settings.subgroup_smd:.2f} in subgroup {', '.join(flagged)}"] if len(flagged) else []
     n, twice = int(row["n"]), int(row["human_n"])
     lacking = {
         f"people also scored only {n:,} of its responses, and {least:,} are needed": n < least,

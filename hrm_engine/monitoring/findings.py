@@ -114,7 +114,7 @@ def _group_findings(item: ItemComparison) -> Iterator[Finding]:
         named = "; ".join(f"group {number} has {sizes[number]} raters" for number in linked[:6])
         yield Finding(
             "disconnected",
-            f"The raters form {len(linked)} groups that share no response ({named}{'; …' * (len(linked) > 6)}). Each "
+            f"The raters form {len(linked)} groups that share no response ({named}{'; …' if len(linked) > 6 else ''}). Each "
             "rater is compared only with their own group. Second reads across the groups would link them.",
             len(linked),
         )
@@ -161,7 +161,7 @@ def _scale_findings(item: ItemComparison) -> Iterator[Finding]:
         yield Finding(
             "rare_scores",
             f"The raters seldom give a {' or a '.join(labels[end] for end in ends)} (under {percent(RARE_SCORE)} of "
-            f"scores{' each' * (len(ends) > 1)}). Either few responses deserve it, or the whole pool avoids it.",
+            f"scores{' each' if len(ends) > 1 else ''}). Either few responses deserve it, or the whole pool avoids it.",
             shares[ends].sum(),
         )
 

@@ -102,7 +102,7 @@ class Grid:
             for ((rater, paper, _), score), fits in zip(given.items(), sound, strict=True):
                 if not fits and not (_CODE.fullmatch(score) and sound.any()):
                     whose = f"{quoted([rater])} has" if rater else "The key has"
-                    where = f"paper {quoted([paper])}" + f" on {quoted([item])}" * (len(self.items) > 1)
+                    where = f"paper {quoted([paper])}" + (f" on {quoted([item])}" if len(self.items) > 1 else "")
                     raise InputError(f"{whose} {quoted([score])} for {where}. Correct it. {why}")
 
     def merged(self, before: Self, stored: Self | None) -> Self:
