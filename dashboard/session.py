@@ -21,9 +21,7 @@ from hrm_engine.model.stages import Progress
 from hrm_engine.projects import Project
 from hrm_engine.ratings.periods import span
 from hrm_engine.ratings.record import Ratings
-from hrm_engine.settings import Settings
-from hrm_engine.settings import ModelOptions
-from hrm_engine.settings import ReadingOptions
+from hrm_engine.settings import ModelOptions, ReadingOptions, Settings
 
 Result = TypeVar("Result")
 HIDE_NAMES = "hide_names"  # the switch's key, and its name in the address

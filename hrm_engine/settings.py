@@ -1,46 +1,12 @@
 """`Settings`: the one record of a user's choices, for Python, the command line, the settings file and cache keys."""
 
-from dataclasses import dataclass, field
-from typing import Annotated, Literal
-
-from msgspec import Meta
-
-from dataclasses import dataclass
-from typing import Annotated, Literal
-
-from msgspec import Meta
-
-from dataclasses import dataclass
-from typing import Annotated
-
-from msgspec import Meta
-
-from dataclasses import dataclass
-from typing import Annotated, Literal
-
-from msgspec import Meta
-
-from dataclasses import dataclass
-from typing import Annotated
-
-from msgspec import Meta
-
-from dataclasses import dataclass
-from typing import Annotated, Literal
-
-from msgspec import Meta
-
-from dataclasses import dataclass
-from typing import Annotated
-
-from msgspec import Meta
-
 import tomllib
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import msgspec
+from msgspec import Meta
 
 from hrm_engine.errors import InputError
 
@@ -101,7 +67,6 @@ class ReadingOptions:
     multiple_choice: tuple[str, ...] = ()  # items scored by a key, not by raters
 
 
-
 MOST_CLASSES = 30
 
 
@@ -117,7 +82,6 @@ class ModelOptions:
     classes: Annotated[int, Meta(ge=2, le=MOST_CLASSES)] | None = None  # M; by default, each item's number of scores
     bayes_raters: Annotated[float, Meta(ge=0, le=1000)] = 1.0  # the paper's B1
     bayes_classes: Annotated[float, Meta(ge=0, le=1000)] = 1.0  # the paper's B2
-
 
 
 UNPOOLED_CAUTION = 8  # holds the false alarms of the other priors at those of the pooled one
@@ -143,16 +107,12 @@ class FlagRules:
     reference_raters: tuple[str, ...] = ()  # if named, their centre is the typical rater
 
 
-
-
-
 @dataclass(frozen=True, kw_only=True)
 class DriftRules:
     """How time is divided, and when a change raises a flag."""
 
     period: Literal["auto", "hour", "day", "week", "month"] = "auto"  # for dates; numbered periods stay as they are
     drift_size: Annotated[float, Meta(gt=0, le=10)] = 0.2  # the smallest change in leniency worth a flag, in points
-
 
 
 Target = Annotated[float, Meta(ge=0, le=1)]
@@ -184,8 +144,6 @@ class Targets:
     subgroup_size: Annotated[int, Meta(ge=2)] = 100  # smaller subgroups are shown but not judged, and bar a pass
 
 
-
-
 QUALIFYING_EXACT = {2: 0.90, 3: 0.80, 4: 0.70, 5: 0.70, 6: 0.70}  # NAEP's qualifying sets, by scores on the scale
 LONG_SCALE_EXACT = 0.60
 
@@ -201,8 +159,6 @@ class Qualifying:
     qualifying_papers: Annotated[int, Meta(ge=1)] | None = None  # a set's length, where it is not the whole key
 
 
-
-
 @dataclass(frozen=True, kw_only=True)
 class CutScores:
     """What is done with the scores: cuts on an examinee's total, rereads, and comparisons of subgroups."""
@@ -211,7 +167,6 @@ class CutScores:
     total_items: tuple[str, ...] = ()  # the items that the total adds up; all of them if none is named
     reread_budget: Annotated[int, Meta(ge=1)] | None = None  # 5% of the responses if it is not set
     smallest_group: Annotated[int, Meta(ge=5)] = 30  # a subgroup's examinees that a rater shares, for a comparison
-
 
 
 # What is settled by the time that a stage runs, and the call that settles it.
@@ -242,7 +197,7 @@ class Settings(CutScores, Qualifying, Targets, DriftRules, FlagRules, ModelOptio
 
     def replace(self, **changes: Any) -> Self:
         """A checked copy with some fields changed."""
-        known = [field.name for field in fields(self)]
+        known = [one.name for one in fields(self)]
         if unknown := sorted(set(changes) - set(known)):
             raise InputError(f"There is no setting called '{unknown[0]}'. The settings are: {', '.join(known)}.")
         try:
@@ -257,7 +212,7 @@ class Settings(CutScores, Qualifying, Targets, DriftRules, FlagRules, ModelOptio
         """
         wanted, defaults, kept = (given or self).replace(**options), type(self)(), {}
         for group, call in _EARLIER[stage].items():
-            for name in (field.name for field in fields(group)):
+            for name in (one.name for one in fields(group)):
                 kept[name], value = getattr(self, name), getattr(wanted, name)
                 if value != kept[name] and (name in options or value != getattr(defaults, name)):
                     raise InputError(f"The setting '{name}' cannot change at this stage. Give it to {call}().")

@@ -10,9 +10,8 @@ from dashboard.charts.rater import perception_chart, score_chart
 from dashboard.parts import rater_page
 from dashboard.reports.exhibits import MEASURES, Column
 from dashboard.text import plain
-from hrm_engine.monitoring.advice import EFFECT_NAMES
+from hrm_engine.monitoring.advice import EFFECT_NAMES, HEADLINES
 from hrm_engine.monitoring.lab import Bench, practice_bench, real_rater
-from hrm_engine.monitoring.advice import HEADLINES
 
 GAP = Column("Gap in points", "+.2f", "How much higher this rater scores on average.")
 STATISTICS = {name: MEASURES.get(name, GAP) for name in ("exact", "adjacent", "gap", "kappa", "qwk", "smd")}

@@ -22,8 +22,7 @@ from hrm_engine.projects.history import Edit, edited, edits
 from hrm_engine.projects.merge import corrections
 from hrm_engine.projects.store import import_receipt
 from hrm_engine.ratings import Ambiguity, Upload, read_tidy
-from hrm_engine.settings import Settings
-from hrm_engine.settings import ReadingOptions
+from hrm_engine.settings import ReadingOptions, Settings
 
 _DESK = "project_desk"
 _DOUBLE_CLICK = 0.5  # seconds

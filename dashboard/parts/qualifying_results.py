@@ -11,8 +11,7 @@ from dashboard.charts.calibration import misses_chart
 from dashboard.reports.sheets import file_names
 from dashboard.reports.slips import TO_PRINT, WHO_MAY_START, Session, qualifying_session
 from dashboard.text import plain
-from hrm_engine.settings import Settings
-from hrm_engine.settings import Qualifying
+from hrm_engine.settings import Qualifying, Settings
 from hrm_engine.training.qualifying import OUTCOMES
 
 MARKED = {"qualified": "✓ ", "not_yet": "✗ ", "unfinished": "… "}

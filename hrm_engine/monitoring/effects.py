@@ -5,11 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from hrm_engine.model.sdt import SignalDetection
-
-from dataclasses import dataclass
-
-import numpy as np
-
 from hrm_engine.monitoring.constants import (
     BORDERLINE,
     LOPSIDED,
@@ -38,7 +33,6 @@ class Scoring:
         """The share of the responses that get each score, shape (..., K)."""
         below = np.tensordot(self.layer.cumulative(rater), self.sizes, 1)
         return np.diff(below, axis=-1, prepend=0, append=1)
-
 
 
 CRITERIA_EFFECTS = ("central_tendency", "extreme_scores", "range_restriction", "lenient", "severe")

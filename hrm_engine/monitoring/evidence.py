@@ -13,8 +13,7 @@ from hrm_engine.model.estimates import ItemEstimates, RaterEstimates
 from hrm_engine.monitoring.constants import CONCENTRATION, LEAST_FOR_D, ONE_SCORE_CHANCE
 from hrm_engine.monitoring.counted import LEAN, Counted, count
 from hrm_engine.monitoring.draws import DRAWS, Sampler
-from hrm_engine.monitoring.effects import Evidence, bound_unused, weigh
-from hrm_engine.monitoring.effects import Scoring
+from hrm_engine.monitoring.effects import Evidence, Scoring, bound_unused, weigh
 from hrm_engine.monitoring.typical import Typical, nearly_all, typical_raters
 from hrm_engine.ratings.record import Scale
 from hrm_engine.settings import Settings

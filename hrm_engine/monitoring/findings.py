@@ -112,9 +112,10 @@ def _group_findings(item: ItemComparison) -> Iterator[Finding]:
     linked = np.flatnonzero(sizes > 1)
     if len(linked) > 1:
         named = "; ".join(f"group {number} has {sizes[number]} raters" for number in linked[:6])
+        more = "; …" if len(linked) > 6 else ""
         yield Finding(
             "disconnected",
-            f"The raters form {len(linked)} groups that share no response ({named}{'; …' if len(linked) > 6 else ''}). Each "
+            f"The raters form {len(linked)} groups that share no response ({named}{more}). Each "
             "rater is compared only with their own group. Second reads across the groups would link them.",
             len(linked),
         )

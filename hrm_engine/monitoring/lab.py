@@ -8,9 +8,8 @@ import pandas as pd
 
 from hrm_engine.classical.statistics import table_agreement
 from hrm_engine.model.sdt import SignalDetection, even_criteria
-from hrm_engine.monitoring.effects import CRITERIA_EFFECTS, weigh
+from hrm_engine.monitoring.effects import CRITERIA_EFFECTS, Scoring, weigh
 from hrm_engine.monitoring.review import Review
-from hrm_engine.monitoring.effects import Scoring
 from hrm_engine.ratings.record import Scale
 from hrm_engine.settings import Settings
 from hrm_engine.simulate import standard_effect

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from hrm_engine.classical.tables import cutoff_verdicts, rater_agreement
+from hrm_engine.classical.tables import cutoff_verdicts
 from hrm_engine.monitoring.advice import EFFECT_NAMES
 from hrm_engine.monitoring.profile import partner_leans
 from hrm_engine.monitoring.review import Review

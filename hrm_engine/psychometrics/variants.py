@@ -12,8 +12,7 @@ from hrm_engine.model.recipe import patz_raters, sdt_raters
 from hrm_engine.model.stages import Progress
 from hrm_engine.psychometrics.facets import fit_facets
 from hrm_engine.ratings.record import Ratings
-from hrm_engine.settings import Settings
-from hrm_engine.settings import MOST_CLASSES
+from hrm_engine.settings import MOST_CLASSES, Settings
 
 RATINGS_EACH = 3  # for each parameter, below which AIC is no guide
 ITEM_MODELS = {"gpcm": "Generalized partial credit", "pcm": "Partial credit", "grm": "Graded response"}

@@ -91,7 +91,7 @@ def to_practise(room: Room) -> pd.DataFrame:
 
 
 def score_counts(room: Room, papers: pd.DataFrame) -> pd.DataFrame:
-    """How many gave each score to each of `papers`, which are rows of the key: their scales in order, then any codes."""
+    """How many gave each score to each of `papers`, which are rows of the key: their scales in order, then codes."""
     given = room.marks.merge(papers[PAPER].assign(place=np.arange(len(papers))))
     scales = [room.scales[item] for item in papers["item"].unique()]
     on_scales = sorted({pair for scale in scales for pair in zip(scale.points, scale.labels, strict=True)})

@@ -9,8 +9,7 @@ import pandas as pd
 from hrm_engine.errors import InputError
 from hrm_engine.ratings import cells
 from hrm_engine.ratings.record import Ratings
-from hrm_engine.settings import Settings
-from hrm_engine.settings import Qualifying
+from hrm_engine.settings import Qualifying, Settings
 from hrm_engine.training.room import Room, training_room
 from hrm_engine.wording import counted
 
@@ -74,7 +73,9 @@ def judged(counts: pd.DataFrame, sitting: np.ndarray, rule: Settings) -> pd.Data
 
     The traits of one attempt share a `sitting`. Under the mean, `needed` is for all of them together.
     """
-    tally = counts[["matched"]].assign(left=counts["papers"] - counts["scored"], due=counts["papers"] * counts["target"])
+    tally = counts[["matched"]].assign(
+        left=counts["papers"] - counts["scored"], due=counts["papers"] * counts["target"]
+    )
     allowed = np.inf if rule.qualifying_far_misses is None else rule.qualifying_far_misses
     too_far, within = counts["far"] > allowed, counts["far"] + tally["left"] <= allowed
     if rule.qualifying_traits == "mean":

@@ -11,9 +11,7 @@ from hrm_engine.ratings import cells
 from hrm_engine.ratings.reasons import TEXT, Reason
 from hrm_engine.ratings.record import Ratings, Scale
 from hrm_engine.ratings.scales import stated_scale
-from hrm_engine.settings import Settings
-from hrm_engine.settings import LONG_SCALE_EXACT
-from hrm_engine.settings import QUALIFYING_EXACT
+from hrm_engine.settings import LONG_SCALE_EXACT, QUALIFYING_EXACT, Settings
 from hrm_engine.wording import counted
 
 MOST_UNKEYED = 100  # papers that a room can score together; more than that is a study, not a session
