@@ -98,7 +98,8 @@ def _doubt(roles: Roles, scores: list[str], raters_known: bool) -> str:
         rival = any(hints(name, "rater") for name in spare)
         if (rival or not shared) if weak & {*rater} else (people and not shared):
             return f"has {quoted(rater)}, who may or may not have given the scores"
-    if not roles.stated & {*examinee} and _pairs(roles, *examinee, *rater) <= 0:  # perhaps another column pairs better
+    # Perhaps another column pairs better.
+    if (spare or weak) and not roles.stated & {*examinee} and _pairs(roles, *examinee, *rater) <= 0:
         rivals = rater and any(_pairs(roles, name, *rater) > 0 for name in spare + (roles.of("item") if weak else []))
         if rivals or (weak and _share(scores, "examinee") > 0.5):
             return f"has {quoted(examinee)}, which may or may not be what was scored"
