@@ -120,6 +120,7 @@ def test_bad_input_names_the_cause(reference, focal, scale, message):
 
 
 @given(st.integers(1, 8).flatmap(lambda top: st.lists(st.tuples(*[st.integers(0, top)] * 2), min_size=3, max_size=60)))
+@pytest.mark.slow
 def test_statistics_match_scikit_learn_and_scipy(scores):
     x, y = np.array(scores).T
     assume(np.ptp(x) and np.ptp(y))

@@ -21,6 +21,7 @@ def form(design, seed):
     return table.assign(examinee=f"{seed}-" + table["examinee"])
 
 
+@pytest.mark.slow
 def test_a_table_or_a_path_is_read_with_the_options_and_ratings_refuse_them(tmp_path):
     table = form(FORM, 0)
     table.to_csv(tmp_path / "ratings.csv", index=False)

@@ -65,6 +65,7 @@ def assert_items_recovered(items, truth):
 
 
 @pytest.mark.parametrize("variant", VARIANTS)
+@pytest.mark.slow
 def test_an_sdt_variant_recovers_its_items_and_raters(variant):
     truth = Truth(**VARIANTS[variant])
     fitted = fit(truth.ratings(), **VARIANTS[variant])

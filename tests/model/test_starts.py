@@ -24,6 +24,7 @@ def test_the_papers_design_needs_one_start_and_a_small_set_gets_more():
 
 @pytest.mark.parametrize("prior", ["paper", "pooled"])
 @pytest.mark.parametrize("items", [1, 2])
+@pytest.mark.slow
 def test_a_start_that_is_one_class_off_is_put_right(prior, items):
     """From there the climb ends with every response a class too high, and the lowest class empty."""
     simulation = simulate(Design(300, PAPER_ITEMS[:items], raters=6, reads=4))
@@ -41,6 +42,7 @@ def test_a_start_that_is_one_class_off_is_put_right(prior, items):
     assert starts.share_apart(starts._sizes(solution.point, 0), starts._sizes(right.point, 0)) < 0.01
 
 
+@pytest.mark.slow
 def test_a_class_that_no_response_belongs_to_is_a_finding():
     hollow = Item("essay", 3.0, (-3.0, 12.0, -12.0, 3.0), d=3.0)
     review = monitor(fit(read_ratings(simulate(Design(600, (hollow,), raters=6, reads=6)).ratings)))
@@ -59,6 +61,7 @@ def test_real_ratings_with_several_optima_end_in_the_same_one_whatever_the_order
     assert fit(read_ratings(shuffled)).log_likelihood == fitted.log_likelihood
 
 
+@pytest.mark.slow
 def test_at_the_best_optimum_d_still_follows_agreement_with_second_readers(shared):
     ratings = read_ratings(shared / "data" / "long" / "conquest_ptam1.csv")
     both = monitor(fit(ratings)).raters.merge(rater_agreement(ratings), on=["item", "rater"])

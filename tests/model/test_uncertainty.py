@@ -176,6 +176,7 @@ def test_few_shared_reads_do_not_drive_the_pool_to_a_huge_d():
         assert all(2 < np.exp(np.median(item.humans.estimate[:, 0])) < 6 for item in fit.estimates.items.values())
 
 
+@pytest.mark.slow
 def test_one_rating_a_rater_does_not_either():
     table = simulate(Design(100_000, (even_item("essay", 4),), raters=200)).ratings
     fitted = hrm_engine.fit(table[table["examinee"].str.endswith("031") | (table["examinee"] == "31")])

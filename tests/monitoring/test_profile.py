@@ -35,6 +35,7 @@ def test_a_boundarys_shares_are_counted_from_the_scores(room):
     assert f"Went higher on {(own >= 4).sum()} of the {len(own)} responses that others put at 3" in row["text"]
 
 
+@pytest.mark.slow
 def test_the_papers_show_the_flags_trait_direction_and_boundary(review_of):
     review = review_of(SAMPLES / "real_work.csv")
     papers = profile.backreading(review).merge(review.flags)

@@ -24,6 +24,7 @@ def project(tmp_path):
 
 @pytest.mark.parametrize("in_export", [True, False], ids=["export lacks it", "project lacks it"])
 @pytest.mark.parametrize("column", ["item", "time", "read"])
+@pytest.mark.slow
 def test_it_is_asked_about_and_then_counted_once(project, column, in_export):
     first, second = (LIVE, LIVE.drop(columns=column))[:: 1 if in_export else -1]
     project.add(read_tidy(first))

@@ -173,6 +173,7 @@ def test_sound_ratings_pass_the_check_and_two_raters_who_copy_each_other_do_not(
     assert set(copied.query("misfit")["rater"]) == {"R1", "R2"}
 
 
+@pytest.mark.slow
 def test_the_facets_error_falls_towards_zero_and_the_hrms_to_its_floor(fitted):
     facets = fit_facets(fitted.ratings)
     errors = theta_errors(fitted, facets).set_index("raters")
@@ -216,6 +217,7 @@ def test_one_item_with_validity_papers_and_an_engine_gets_what_can_be_had():
     assert hrm_engine.item_curves(fitted).empty
 
 
+@pytest.mark.slow
 def test_without_second_reads_no_comparison_is_valid():
     single = fitted_to(Design(120, ITEMS[:1], raters=3, reads=1))
     assert (compare(single).models["valid"] == "no").all()

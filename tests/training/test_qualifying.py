@@ -133,6 +133,7 @@ def test_with_no_attempt_named_scoring_the_set_again_is_the_next_attempt():
 
 
 @pytest.mark.parametrize("by", ["day", "file"])
+@pytest.mark.slow
 def test_with_no_attempt_named_a_later_set_that_only_the_weaker_took_is_a_retake(by):
     def room(again):
         tables = sitting({"A": "5" * 10, "B": KEY, "C": KEY}), sitting(dict.fromkeys(again, KEY), paper="Q")

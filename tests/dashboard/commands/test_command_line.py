@@ -38,6 +38,7 @@ def refusal(capsys, *arguments):
     return message
 
 
+@pytest.mark.slow
 def test_fit_writes_every_table_with_the_numbers_that_python_gives(tmp_path):
     summary = fit(SAMPLES / "paper_design.csv", tmp_path / "new" / "out")
     tables = {name: pd.read_csv(tmp_path / "new" / "out" / f"{name}.csv", dtype={"rater": str}) for name in COLUMNS}
@@ -52,6 +53,7 @@ def test_fit_writes_every_table_with_the_numbers_that_python_gives(tmp_path):
     assert summary["version"] == hrm_engine.__version__
 
 
+@pytest.mark.slow
 def test_options_overrule_the_settings_file(tmp_path):
     (tmp_path / "s.toml").write_text('prior = "none"\nflag_probability = 0.95\n')
     settings = fit(ROOM, tmp_path, "--settings", tmp_path / "s.toml", "--prior", "paper", "--scale", "0-5")["settings"]
@@ -59,17 +61,20 @@ def test_options_overrule_the_settings_file(tmp_path):
     assert pd.read_csv(tmp_path / "criteria.csv")["boundary"].max() == 5
 
 
+@pytest.mark.slow
 def test_the_template_can_be_fitted(tmp_path):
     assert fit(ASSETS / "template.csv", tmp_path)["ratings"] == 8
     assert set(pd.read_csv(tmp_path / "raters.csv")["status"]) == {"too_few"}
 
 
+@pytest.mark.slow
 def test_a_project_serves_as_the_file(tmp_path):
     assert main(["add", str(tmp_path / "p.raterscope"), str(ROOM)]) == 0
     assert fit(tmp_path / "p.raterscope", tmp_path / "a") == fit(ROOM, tmp_path / "b")
     assert (tmp_path / "a" / "flags.csv").read_bytes() == (tmp_path / "b" / "flags.csv").read_bytes()
 
 
+@pytest.mark.slow
 def test_last_keeps_the_latest_days(tmp_path):
     table = pd.read_csv(ROOM)
     table.assign(time=[f"2026-03-{1 + one % 3:02}" for one in table["examinee"]]).to_csv(
@@ -124,6 +129,7 @@ def test_the_input_is_never_overwritten(tmp_path, capsys):
     assert (tmp_path / "responses.csv").read_bytes() == ROOM.read_bytes()
 
 
+@pytest.mark.slow
 def test_fit_loads_neither_streamlit_nor_plotly(tmp_path):
     script = (
         "import sys; from dashboard.commands.main import main; assert main(sys.argv[1:]) == 0; "

@@ -26,6 +26,7 @@ def test_every_tab_shows_its_table_and_hidden_names_stay_hidden(open_page):
     assert "Many-facet Rasch" in open_tab(app, "Comparison").dataframe[0].value["model"].tolist()
 
 
+@pytest.mark.slow
 def test_one_item_says_why_it_has_no_theta(open_page):
     app = open_tab(open_page("models", TABLE.query("item == 'two'")), "Items")
     assert any("one item alone" in note.value for note in app.info)

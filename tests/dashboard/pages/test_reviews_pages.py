@@ -22,6 +22,7 @@ def listed(app):
     return [button.label.strip("*") for button in app.button if (button.key or "").startswith("open_")]
 
 
+@pytest.mark.slow
 def test_today_lists_the_flagged_raters_and_filters_by_team(open_page):
     app = open_page("today")
     everyone = listed(app)
@@ -35,6 +36,7 @@ def test_today_lists_the_flagged_raters_and_filters_by_team(open_page):
     assert listed(app) == [name for name in everyone if name in ("R5", "R7")]
 
 
+@pytest.mark.slow
 def test_today_filters_by_item_and_keeps_findings_apart(open_page):
     app = open_page("today", "paper_design")
     assert "The raters as a whole seem lenient" in words(app)
@@ -43,6 +45,7 @@ def test_today_filters_by_item_and_keeps_findings_apart(open_page):
     assert "The raters as a whole seem lenient" not in words(app)
 
 
+@pytest.mark.slow
 def test_the_raters_page_follows_the_address_and_writes_it(open_page):
     app = open_page("rater", query={"rater": "R2"})
     assert app.title[0].value == "R2"
@@ -52,17 +55,20 @@ def test_the_raters_page_follows_the_address_and_writes_it(open_page):
     assert "No flag" in words(app)
 
 
+@pytest.mark.slow
 def test_an_unknown_rater_in_the_address_is_not_echoed(open_page):
     app = open_page("rater", hidden=True, query={"rater": "Elsewhere"})
     assert "Elsewhere" not in words(app) + str(app.query_params) + app.toast[0].value
 
 
+@pytest.mark.slow
 def test_a_rater_with_few_essays_shows_the_gap_and_what_would_settle_it(open_page):
     few = ROOM[(ROOM["rater"] != "R1") | (ROOM["examinee"].astype(int) <= 4)]
     text = open_page("rater", few, query={"rater": "R1"}).info[0].value.replace("\\", "")
     assert "on 4 responses read twice (95% interval" in text and "About 30 more shared responses" in text
 
 
+@pytest.mark.slow
 def test_cut_scores_are_checked_and_then_kept_in_the_settings(open_page):
     app = open_page("rescoring", "paper_design")
     app.number_input[0].set_value(50).run()
@@ -86,6 +92,7 @@ def test_the_lab_needs_no_ratings_and_its_sliders_move_the_statistics(open_page)
     assert "Low precision" in words(app)
 
 
+@pytest.mark.slow
 def test_the_lab_opens_on_the_rater_whose_page_it_was(open_page):
     app = open_page("rater", query={"rater": "R7"})
     next(button for button in app.button if "lab" in button.label).click().run()
@@ -125,6 +132,7 @@ def awkward_designs():
 
 
 @pytest.mark.parametrize("design", awkward_designs())
+@pytest.mark.slow
 def test_awkward_designs_give_pages_and_exports_with_no_stray_nan(open_page, design):
     table, settings = awkward_designs()[design]
     review = monitor(fit(read_ratings(table, **settings)))

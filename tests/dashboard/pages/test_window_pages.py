@@ -48,6 +48,7 @@ def everything(app):
     return " ".join([str(getattr(element, "proto", "")) for element in app.main] + tables)
 
 
+@pytest.mark.slow
 def test_nothing_is_saved_until_asked_and_a_name_is_never_overwritten(open_page, ratings):
     app = open_page("project", ratings[:500], prior="paper")
     assert not saved_projects()
@@ -61,6 +62,7 @@ def test_nothing_is_saved_until_asked_and_a_name_is_never_overwritten(open_page,
     assert "100 already there" in press(app, "Add to this project").success[0].value
 
 
+@pytest.mark.slow
 def test_undoing_the_only_import_and_deleting(in_project, project):
     app = press(in_project("project"), "Take it out")
     assert "no ratings" in app.warning[0].value
@@ -68,6 +70,7 @@ def test_undoing_the_only_import_and_deleting(in_project, project):
     assert not project.path.exists() and app.session_state["workspace"].source is None
 
 
+@pytest.mark.slow
 def test_a_nightly_import_and_a_deletion_reach_an_open_session(in_project, project, ratings):
     app = in_project("project")
     project.add(read_tidy(ratings[:16].assign(examinee="late")[:1]))
@@ -76,6 +79,7 @@ def test_a_nightly_import_and_a_deletion_reach_an_open_session(in_project, proje
     assert "deleted" in app.run().warning[0].value
 
 
+@pytest.mark.slow
 def test_today_shows_the_chosen_days_and_who_is_new(in_project, project):
     app = in_project("today")
     assert "ZedR2" in everything(app) and "New on the list" in everything(app)
@@ -83,6 +87,7 @@ def test_today_shows_the_chosen_days_and_who_is_new(in_project, project):
     assert "ZedR1" not in everything(app) and "ZedR2" in everything(app)
 
 
+@pytest.mark.slow
 def test_a_note_is_kept_and_compared(in_project, project):
     app = in_project("rater", rater="ZedR1")
     app.date_input[0].set_value(date(2026, 3, 3))
@@ -95,6 +100,7 @@ def test_a_note_is_kept_and_compared(in_project, project):
     assert app.dataframe[-1].value.set_index("measure").loc["Leniency", "verdict"] == "Better"
 
 
+@pytest.mark.slow
 def test_hidden_names_hide_notes_too_and_a_new_one_goes_to_the_real_rater(in_project, open_page, project):
     project.add_note(
         Note(rater="ZedR1", action="Coached", done="2026-03-03", text="Zed was tired", author="Zed's boss")
@@ -107,12 +113,14 @@ def test_hidden_names_hide_notes_too_and_a_new_one_goes_to_the_real_rater(in_pro
 
 
 @pytest.mark.parametrize("tab", ["Raters", "Teams", "Whole pool"])
+@pytest.mark.slow
 def test_drift_tabs(open_page, tab):
     app = open_page("drift", "scoring_window")
     app.session_state["drift_tab"] = tab
     assert app.run().get("plotly_chart") and not app.exception
 
 
+@pytest.mark.slow
 def test_drift_says_what_it_lacks(open_page, ratings):
     app = open_page("drift", "training_room")
     assert "time" in app.info[0].value and len(app.dataframe[0].value) == 3

@@ -41,6 +41,7 @@ def shown(page):
     return html.unescape(re.sub(r"(?s)<script.*?</script>|<[^>]*>", " ", page))
 
 
+@pytest.mark.slow
 def test_awkward_names_stay_text_and_stay_inside_the_folder(report, tmp_path):
     assert report(ROOM.replace({"rater": AWKWARD})) == 0
     out = tmp_path / "out"
@@ -62,6 +63,7 @@ def test_a_sheet_names_no_other_rater_and_no_team(review_of):
     assert found == {f"sheets/{rater}.html": {rater} for rater in PRIVATE["rater"].unique()}
 
 
+@pytest.mark.slow
 def test_hidden_names_reach_no_file_and_an_earlier_runs_sheets_are_removed(report, tmp_path):
     left_out = PRIVATE.head(1).assign(rater="SecretCoder", score="B")
     table, out = pd.concat([PRIVATE, left_out]), tmp_path / "out"
@@ -79,6 +81,7 @@ def test_hidden_names_reach_no_file_and_an_earlier_runs_sheets_are_removed(repor
     assert raters.is_monotonic_increasing
 
 
+@pytest.mark.slow
 def test_a_bad_cut_is_refused_and_writes_nothing(report, tmp_path, capsys):
     assert report(ROOM, "--cut", "50") == 2
     assert "runs from 1 to 5" in capsys.readouterr().err and not (tmp_path / "out").exists()
@@ -91,6 +94,7 @@ def test_file_names_differ_on_any_file_system():
     assert not [name for name in names if re.search(r"^\.|[/\\]|^CON\.", name) or len(name) > 120]
 
 
+@pytest.mark.slow
 def test_the_workbook_holds_every_table_whole(room):
     tables = review_tables(room, standings(room))
     book = pd.read_excel(io.BytesIO(workbook_bytes(tables)), None, engine="calamine")

@@ -191,6 +191,7 @@ def test_figure_8_stacks_the_shared_raters_in_one_order(paper):
     assert [panel.sort_values("x")["rater"].tolist() for _, panel in triangles.groupby("panel")] == [order, order]
 
 
+@pytest.mark.slow
 def test_a_figure_that_the_data_cannot_support_says_why(room):
     review, rows = reviewed(room)
     assert "only one" in figures.figure7(rows, figures.best_pair(rows)).text

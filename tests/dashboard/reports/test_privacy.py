@@ -60,6 +60,7 @@ def test_aliases_last_on_one_machine_and_differ_on_another(named, monkeypatch, t
     assert on_machine("a") == on_machine("a") != on_machine("b")
 
 
+@pytest.mark.slow
 def test_hiding_names_changes_no_number(open_page, named):
     app = open_page("flags", named)
     shown = pd.concat(table.value for table in app.dataframe)
@@ -73,6 +74,7 @@ def test_the_settings_page_refuses_while_names_are_hidden(open_page, named):
     assert "Hide names" in app.info[0].value and not app.multiselect
 
 
+@pytest.mark.slow
 def test_no_page_lists_raters_in_the_order_of_their_real_names(open_page):
     real_order = privacy.aliases(hrm_engine.read_ratings(SAMPLES / "scoring_window.csv"), "rater").tolist()
     any_alias = re.compile(rf"\b(?:{'|'.join(real_order)})\b")

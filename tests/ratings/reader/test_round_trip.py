@@ -105,6 +105,7 @@ SEEDS = st.integers(0, 2**32)
 @pytest.mark.parametrize("layout", LAYOUTS)
 @settings(max_examples=3)
 @given(seed=SEEDS, kind=FORMATS)
+@pytest.mark.slow
 def test_ratings_come_back_from_every_layout(rows, layout, seed, kind):
     items, write, options, expected = LAYOUTS[layout]
     ratings = random_ratings(seed, items)
@@ -117,6 +118,7 @@ def test_ratings_come_back_from_every_layout(rows, layout, seed, kind):
 
 @settings(max_examples=3)
 @given(seed=SEEDS, files=st.integers(2, 5))
+@pytest.mark.slow
 def test_parts_and_stored_parts_equal_the_whole(seed, files):
     ratings = random_ratings(seed, 2)[KEY]
     whole = read_ratings(ratings)
