@@ -9,15 +9,13 @@ from dashboard.commands import output, reviewing
 from dashboard.reports.spreadsheet import csv_bytes
 from dashboard.reports.tables import TABLES, output_table, summary
 
-_OF_TRAINING = ["who_may_start.csv", "qualification.csv"]
-
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     reviewing.add_arguments(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
-    output.check(arguments, [*(f"{name}.csv" for name in TABLES), *_OF_TRAINING, "summary.json"])
+    output.check(arguments, [*(f"{name}.csv" for name in TABLES), *reviewing.TRAINING_TABLES, "summary.json"])
     found = reviewing.reviewed(arguments, with_receipt=True)
     files = {}
     # The Patz fit, the other tables and Arrow's writing all let go of the interpreter for much of their time.
@@ -29,5 +27,5 @@ def run(arguments: argparse.Namespace) -> None:
     files["summary.json"] = msgspec.json.format(msgspec.json.encode(summary(found.review))) + b"\n"
     if found.training:
         files |= {f"{name}.csv": csv_bytes(rows) for name, (_, rows) in found.training.tables().items()}
-    output.write(arguments.out, files, dict.fromkeys(_OF_TRAINING, bool))
+    output.write(arguments.out, files, reviewing.TRAINING_TABLES)
     print(*found.outcome(), f"The tables are in {arguments.out}", sep="\n")

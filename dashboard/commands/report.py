@@ -9,8 +9,12 @@ from dashboard.reports.sheets import is_sheet
 from dashboard.reports.technical import TECHNICAL
 
 # Files that only some runs write. One left from an earlier run would pass for today's, or show a name among aliases.
-_OCCASIONAL = [TECHNICAL, slips.TO_PRINT, f"{slips.WHO_MAY_START}.csv"]
-_EARLIER = {f"{folder}/*.html": is_sheet for folder in (SHEETS, slips.SLIPS)} | dict.fromkeys(_OCCASIONAL, bool)
+_OCCASIONAL: output.Earlier = {
+    TECHNICAL: lambda content: b"<title>Technical report: " in content and b" with Raterscope " in content,
+    slips.TO_PRINT: is_sheet,
+    "who_may_start.csv": reviewing.TRAINING_TABLES["who_may_start.csv"],
+}
+_EARLIER = {f"{SHEETS}/*.html": is_sheet, f"{slips.SLIPS}/*.html": is_sheet, **_OCCASIONAL}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

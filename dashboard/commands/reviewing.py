@@ -1,6 +1,7 @@
 """What `raterscope fit` and `raterscope report` share: their options, and the way from them to a review."""
 
 import argparse
+from codecs import BOM_UTF8
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -16,6 +17,12 @@ from hrm_engine.wording import counted
 
 if TYPE_CHECKING:
     from dashboard.reports.slips import Session
+
+# The tables that only a training session gives, each with how ours begins. A user's own file may have such a name.
+TRAINING_TABLES: output.Earlier = {
+    "who_may_start.csv": lambda content: content.removeprefix(BOM_UTF8).startswith(b"rater,team,may_start,outcome,"),
+    "qualification.csv": lambda content: content.startswith(b"rater,attempt,item,papers,matched,outcome,"),
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

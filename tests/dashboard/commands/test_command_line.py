@@ -137,3 +137,21 @@ def test_fit_loads_neither_streamlit_nor_plotly(tmp_path):
     )
     command = [sys.executable, "-c", script, "fit", ROOM, "--out", tmp_path]
     subprocess.run(command, cwd=SAMPLES.parent, check=True)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("command", "names"),
+    [
+        (["fit"], ["who_may_start.csv", "qualification.csv"]),
+        (["report", "--technical"], ["who_may_start.csv", "result_slips.html", "technical_report.html"]),
+    ],
+)
+def test_an_earlier_runs_occasional_files_go_but_a_users_own_of_that_name_stay(tmp_path, command, names):
+    assert main([*command, str(SAMPLES / "calibration_round.csv"), "--out", str(tmp_path)]) == 0
+    assert all((tmp_path / name).exists() for name in names)
+    again = [command[0], str(ROOM), "--out", str(tmp_path)]
+    assert main(again) == 0 and not any((tmp_path / name).exists() for name in names)
+    for name in names:
+        (tmp_path / name).write_text("rater,score\nmine,1\n")
+    assert main(again) == 0 and all("mine" in (tmp_path / name).read_text() for name in names)
