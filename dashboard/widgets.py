@@ -233,10 +233,10 @@ def pick_item(items: Iterable[str], *, everything: bool = False) -> Any:
     return item
 
 
-def pick_rater(names: Iterable[str], *, label: str = "Rater", first: str | None = None) -> str:
-    """The rater, who stays chosen on other pages. Until one is chosen it is `first`, or else the first of `names`."""
+def pick_rater(names: Iterable[str], *, label: str = "Rater") -> str:
+    """The rater, who stays chosen on other pages. Until one is chosen it is the first of `names`."""
     names = list(names)
-    return str(_follow("rater", label, natural_order(names), first=first or names[0]))
+    return str(_follow("rater", label, natural_order(names), first=names[0]))
 
 
 def _follow(

@@ -15,6 +15,7 @@ from scipy.special import bdtr, bdtrc
 from hrm_engine.classical.pairs import one_hot
 from hrm_engine.classical.reads import ItemReads, each_item
 from hrm_engine.monitoring.evidence import PanelComparison
+from hrm_engine.monitoring.priorities import among
 from hrm_engine.monitoring.review import Review
 from hrm_engine.monitoring.standing import standing
 
@@ -67,7 +68,7 @@ def boundary_table(review: Review, rater: str | None = None) -> pd.DataFrame:
     imprecise = review.flags.loc[review.flags["effect"] == "low_precision", _KEYS]
     verdicts = {
         "ok": (excess.abs() <= WORTH_SAYING) | ((excess < 0) & ~leaning),  # to cross less often can be precision
-        "blurred": (excess > 0) & pd.MultiIndex.from_frame(table[_KEYS]).isin(pd.MultiIndex.from_frame(imprecise)),
+        "blurred": (excess > 0) & among(table, imprecise),
         "unclear": (luck > LUCK) | ~leaning,
         "lenient": generous,
     }
