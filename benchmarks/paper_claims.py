@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 import hrm_engine
-from hrm_engine.model.fitting import Z95
+from hrm_engine.arithmetic import Z95
 from hrm_engine.simulate import PAPER_ITEMS, Design, Item, Simulation, draw_classes, simulate
 
 FIRST_SEED = 1000

@@ -7,7 +7,7 @@ import argparse
 import importlib
 import sys
 import time
-from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -96,22 +96,50 @@ def biased(table: pd.DataFrame) -> set[str]:
     return set(biased_raters(subgroup_gaps(hrm_engine.read_ratings(table)))["rater"])
 
 
-def planted_bias(seed: int, each: int, others: int, traits: int) -> dict[str, float]:
-    """20 raters who each share about `each` examinees of the weaker group B. Four mark it down by 0.4 points."""
-    design = realistic(10 * (each + others), 20, traits, workload_spread=0, subgroup_share=each / (each + others))
-    table = simulate(replace(design, subgroup_gap=-0.8), seed).ratings
-    planted, gap = set(table["rater"].unique()[:4]), table.groupby("group")["score"].mean().diff()["B"]
-    theirs = table["rater"].isin(planted) & (table["group"] == "B")
-    chance = 0.4 / (table["score"][theirs] > 1).mean()  # nobody can go below the scale
-    lowered = theirs & (table["score"] > 1) & (np.random.default_rng([seed, 1]).random(len(table)) < chance)
-    found = biased(table.assign(score=table["score"] - lowered))
-    return {"true gap": gap, "named, %": 25 * len(found & planted), "sound named, %": 100 / 16 * len(found - planted)}
+def marked_down(table: pd.DataFrame, group: object, seed: int) -> pd.DataFrame:
+    """A row per rater, after a fifth of them have marked `group` down by 0.4 points."""
+    rng, inside, low = np.random.default_rng([seed, 1]), table["group"] == group, table["score"].min()
+    raters = table[inside].groupby("rater")["examinee"].nunique().rename("shared").to_frame()
+    raters["planted"] = rng.permutation(len(raters)) < len(raters) // 5
+    theirs, room = table["rater"].map(raters["planted"]).eq(True) & inside, table["score"] > low
+    lowered = theirs & room & (rng.random(len(table)) < 0.4 / room[theirs].mean())
+    return raters.assign(named=raters.index.isin(biased(table.assign(score=table["score"] - lowered))))
+
+
+def weaker_group(table: pd.DataFrame, seed: int) -> pd.DataFrame:
+    """Real scores with a group B drawn from the weaker examinees, and each essay kept to 12 of its readers."""
+    rng, quality = np.random.default_rng([seed, 2]), table.groupby("examinee")["score"].mean()
+    seen = quality + rng.normal(0, quality.std() * 1.9, len(quality))
+    sittings = table[["examinee", "rater"]].drop_duplicates().sample(frac=1, random_state=seed)
+    table = table.merge(sittings[sittings.groupby("examinee").cumcount() < 12])
+    return table.assign(group=table["examinee"].map(seen < seen.median()).map({True: "B", False: "A"}))
 
 
 def fairness() -> None:
-    shapes = [(100, 100, 1), (100, 300, 1), (200, 200, 1), (300, 300, 1), (100, 100, 4), (100, 300, 4)]
-    rows = {shape: pd.DataFrame([planted_bias(seed, *shape) for seed in range(100, 140)]).mean() for shape in shapes}
-    show("Planted bias", pd.DataFrame(rows).T.rename_axis(["in the group", "others", "traits"]), 2)
+    """The median rater shares about 100 examinees of the weaker group, so many who count are near that bound."""
+    groups = {"subgroup_share": 0.5, "subgroup_gap": -0.8}
+    designs = {
+        "the paper's design": Design(4400, **groups | {"subgroup_gap": -0.63}),
+        "like real work, four traits": realistic(2200, 20, 4, **groups),
+        "like real work, one item": realistic(2200, 20, 1, **groups),
+        "the same, workloads as the paper's": realistic(2600, 20, 1, workload_spread=0.7, **groups),
+        "the same, a quarter in the group": realistic(4400, 20, 1, **groups | {"subgroup_share": 0.25}),
+    }
+    pools = {name: lambda seed, one=one: simulate(one, seed).ratings for name, one in designs.items()}
+    if SHARED.is_dir():
+        pools["wind_writing"] = partial(weaker_group, pd.read_csv(real("wind_writing"), dtype={"rater": str}))
+    rows = {}
+    for name, pool in pools.items():
+        tables = {seed: pool(seed) for seed in range(200, 260)}
+        raters = pd.concat(marked_down(table, "B", seed) for seed, table in tables.items())
+        rows[name] = {
+            "true gap": np.mean([table.groupby("group")["score"].mean().diff()["B"] for table in tables.values()]),
+            "planted, 100 or more": len(planted := raters.query("planted and shared >= 100")),
+            "named, %": 100 * planted["named"].mean(),
+            "of those under 125, %": 100 * planted.query("shared < 125")["named"].mean(),
+            "sound named, %": 100 * raters.query("not planted")["named"].mean(),
+        }
+    show("Planted bias", pd.DataFrame(rows).T, 2)
 
 
 def shuffled_groups() -> None:

@@ -188,6 +188,11 @@ class Settings(CutScores, Qualifying, Targets, DriftRules, FlagRules, ModelOptio
         return self.flag_probability if pooled else 1 - (1 - self.flag_probability) / UNPOOLED_CAUTION
 
     @property
+    def bias_probability(self) -> float:
+        """A bias shows only in part of a rater's work and harms one group, so it is watched on twice a flag's doubt."""
+        return max(round(1 - 2 * (1 - self.flag_probability), 12), min(self.flag_probability, 0.5))
+
+    @property
     def act_probability(self) -> float:
         """A call to act allows half the doubt that a flag does."""
         return round(1 - (1 - self.required_probability) / 2, 12)

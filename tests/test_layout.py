@@ -8,8 +8,8 @@ import pytest
 ROOT = Path(__file__).parents[1]
 ORDER = {
     "hrm_engine": [
-        *("errors", "wording", "simulate", "settings", "ratings", "projects", "classical", "quality", "model"),
-        *("drift", "monitoring", "training", "psychometrics"),
+        *("errors", "arithmetic", "wording", "simulate", "settings", "ratings", "projects", "classical", "quality"),
+        *("model", "drift", "monitoring", "training", "psychometrics"),
     ],
     "dashboard": [
         *("paths", "text", "charts", "reports", "runtime", "session", "widgets", "navigation", "parts", "pages"),

@@ -59,11 +59,11 @@ def variance_chart(table: pd.DataFrame) -> go.Figure:
 def gap_chart(rows: pd.DataFrame) -> go.Figure:
     """One subgroup's gaps, lowest first. Columns: rater, gap, gap_low, gap_high, probability, biased."""
     rows = rows.sort_values("gap").assign(place=range(len(rows)), engine=False, priority="ok")
-    rows["priority"] = rows["priority"].mask(rows["probability"].isna(), "too_few").mask(rows["biased"], "act")
+    rows["priority"] = rows["priority"].mask(rows["probability"].isna(), "too_few").mask(rows["biased"], "watch")
     intervals = marks.segments(rows["place"], rows["gap_low"], rows["place"], rows["gap_high"], theme.MUTED)
     traces = [
         marks.points(some["place"], some["gap"], some["rater"], "%{y:+.2f} points")
-        | {"name": "Marks it differently" if some["biased"].any() else name, "marker": marker | {"size": 10}}
+        | {"name": "Probably differs" if some["biased"].any() else name, "marker": marker | {"size": 10}}
         for name, some, marker in marks.by_priority(rows)
     ]
     ticks = {"tickvals": rows["place"], "ticktext": chart_labels(rows["rater"])} if len(rows) <= _NAMED else {}

@@ -26,9 +26,11 @@ groups = {group: flag_table(flags, group) for group in FLAG_GROUPS}
 
 for column, (group, rows) in zip(st.columns(len(groups)), groups.items(), strict=True):
     column.metric(group, counted(rows["rater"].nunique(), "rater"), border=True)
+has_groups = len(review.fit.ratings.labels("group")) > 1
 st.caption(
     f"{briefing.summary(session.cached(today, review, item, None).counts)} The tables hold every flag with a "
-    f"probability of {100 * review.settings.required_probability:g}% or more, whatever its priority."
+    f"probability of {100 * review.settings.required_probability:g}% or more, whatever its priority"
+    + (f" ({100 * review.settings.bias_probability:g}% for subgroup bias)." if has_groups else ".")
 )
 
 for group, rows in groups.items():

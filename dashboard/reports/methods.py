@@ -68,10 +68,11 @@ def _flags(review: Review) -> list[str]:
         f"Halo had to remove {rules.halo_size:.0%} of the differences between traits."
         * (len(review.fit.estimates.item_curves) > 1 and review.fit.traits == "separate"),
         f"Drift had to reach {rules.drift_size:g} points against the same period's pool." if review.drift.items else "",
-        "Subgroup bias was a gap between groups of examinees, set against colleagues' scores for the same examinees."
+        "Subgroup bias was a gap between groups of examinees, set against colleagues' scores for the same examinees. "
+        f"It was flagged from a probability of {rules.bias_probability:g}."
         if review.fit.ratings.table["group"].nunique() > 1
         else "",
-        f"A rater was listed to act on where that probability reached {rules.act_probability:g}, and the effect lay "
+        f"A rater was listed to act on where the probability reached {rules.act_probability:g}, and the effect lay "
         f"outside the range of ordinary raters in the pool and was large enough to matter ({rules.act_size:g} standard "
         "deviations of the scores, for leniency or severity); other flagged raters were listed to watch.",
         "These cut-offs are the software's settings, not the paper's.",

@@ -110,8 +110,7 @@ def fair(gaps: pd.DataFrame, ratings: Ratings) -> str:
     if not judged:
         return f"Nobody can be checked yet. {needs}"
     checked = f"of the {counted(judged, 'rater')} who can be checked"
-    found = (
-        f"{biased:,} {checked} {'marks' if biased == 1 else 'mark'}" if biased else f"None {checked} is shown to mark"
-    )
+    verb = "probably marks" if biased == 1 else "probably mark"
+    found = f"{biased:,} {checked} {verb}" if biased else f"None {checked} is shown to mark"
     rest = f" The other {raters - judged:,} cannot be checked yet. {needs}" if raters > judged else ""
     return f"{found} a group of examinees differently from colleagues.{rest}"

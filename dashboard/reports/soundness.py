@@ -61,7 +61,7 @@ def biased_exhibit(biased: pd.DataFrame) -> Exhibit:
     columns |= {"on": Column("On")} if (biased["item"] != ALL_ITEMS).any() else {}
     rows = biased.assign(on=biased["item"].replace(ALL_ITEMS, "All items")).drop(columns="item")
     rows["sure"] = rows["probability"].map(sureness)
-    return Exhibit("biased", "Raters who mark a group differently", "", rows, columns, ranked=True)
+    return Exhibit("biased", "Raters who probably mark a group differently", "", rows, columns, ranked=True)
 
 
 def gap_exhibit(rows: pd.DataFrame) -> Exhibit:

@@ -12,11 +12,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
+from hrm_engine.arithmetic import Z95, ratio
 from hrm_engine.drift.constants import CHANGERS, NOISE_SIZE, NOISE_WOBBLE_GUESS, STEP_SIZE, WOBBLE_GUESS
 from hrm_engine.drift.detection import Hypotheses, chances
-from hrm_engine.drift.series import Series, Steps, ratio, wobble
+from hrm_engine.drift.series import Series, Steps, wobble
 from hrm_engine.drift.window import Drift
-from hrm_engine.model.fitting import Z95
 
 MEASURES = {"lenient": "leniency", "severe": "leniency", "low_precision": "gap"}
 MEASURES |= dict.fromkeys(["central_tendency", "extreme_scores", "range_restriction"], "spread")

@@ -13,6 +13,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import logsumexp
 
+from hrm_engine.arithmetic import ratio
 from hrm_engine.drift.constants import (
     CASELOAD_ODDS,
     CHANGERS,
@@ -24,7 +25,7 @@ from hrm_engine.drift.constants import (
     STEP_SIZE,
     WOBBLE_GUESS,
 )
-from hrm_engine.drift.series import Series, Steps, change_log_factor, ratio, slide, spells, swings_log_factor, wobble
+from hrm_engine.drift.series import Series, Steps, change_log_factor, slide, spells, swings_log_factor, wobble
 
 ROUNDS = 12  # of the EM that learns the prior
 

@@ -7,10 +7,11 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from hrm_engine.arithmetic import ratio
 from hrm_engine.drift.constants import HUBER, ONE_PARTNER, SMALLEST_POOL
 from hrm_engine.drift.detection import Course, History, chances
 from hrm_engine.drift.residuals import SHARED, SINGLE, VALIDITY, Residuals, score_moments, score_probabilities
-from hrm_engine.drift.series import Series, ratio
+from hrm_engine.drift.series import Series
 from hrm_engine.model.estimates import ItemEstimates
 from hrm_engine.settings import Settings
 

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from hrm_engine.arithmetic import ratio
 from hrm_engine.drift.constants import (
     FARTHEST,
     FEWEST_FOR_NOISE,
@@ -14,7 +15,7 @@ from hrm_engine.drift.constants import (
     MODEL_WORTH,
     SIZE_PRIOR,
 )
-from hrm_engine.drift.series import Series, ratio
+from hrm_engine.drift.series import Series
 from hrm_engine.model.data import Reads
 from hrm_engine.model.estimates import ItemEstimates, RaterEstimates
 from hrm_engine.ratings.periods import Periods

@@ -11,6 +11,7 @@ from typing import Any, Self
 import numpy as np
 from scipy.optimize import brentq
 
+from hrm_engine.arithmetic import ratio
 from hrm_engine.drift.constants import GUESS_WEIGHT
 
 CLIP, CLIPPED_MEAN = 4.0, 0.9205  # E min(z², 4) for a standard normal z
@@ -73,11 +74,6 @@ class Series:
     @property
     def error(self) -> np.ndarray:
         return np.where(self.weight > 0, self.weight, np.nan) ** -0.5
-
-
-def ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
-    """0 where the bottom is."""
-    return top / np.where(bottom > 0, bottom, np.inf)
 
 
 def wobble(series: Series, guess: float) -> float:

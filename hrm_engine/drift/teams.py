@@ -3,9 +3,10 @@
 import numpy as np
 import pandas as pd
 
+from hrm_engine.arithmetic import ratio
 from hrm_engine.drift.constants import LEAST_OUTSIDE
 from hrm_engine.drift.residuals import SINGLE, VALIDITY, from_others, item_rows
-from hrm_engine.drift.series import Series, ratio
+from hrm_engine.drift.series import Series
 from hrm_engine.drift.trends import leniency_columns
 from hrm_engine.drift.window import Drift
 

@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import logsumexp
 
+from hrm_engine.arithmetic import ratio
 from hrm_engine.drift.constants import CHANGERS, STEP_SIZE, WOBBLE_GUESS
 from hrm_engine.drift.residuals import VALIDITY
-from hrm_engine.drift.series import Series, Steps, ratio, wobble
+from hrm_engine.drift.series import Series, Steps, wobble
 from hrm_engine.drift.trends import leniency_columns
 from hrm_engine.drift.window import Drift, ItemDrift
 

@@ -6,10 +6,11 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from hrm_engine.arithmetic import ratio
 from hrm_engine.drift.detection import History
 from hrm_engine.drift.item import ItemPool, judge
 from hrm_engine.drift.residuals import Residuals, find_residuals, score_moments, score_probabilities, standard_classes
-from hrm_engine.drift.series import Series, ratio
+from hrm_engine.drift.series import Series
 from hrm_engine.model.fitting import Fit
 from hrm_engine.ratings.periods import Periods, find_periods
 from hrm_engine.settings import Settings

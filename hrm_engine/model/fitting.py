@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import ThreadpoolController
 
+from hrm_engine.arithmetic import Z95
 from hrm_engine.errors import InputError
 from hrm_engine.model.estimates import Estimates
 from hrm_engine.model.panels import Panels, make_panels
@@ -20,7 +21,6 @@ from hrm_engine.ratings.record import Ratings
 from hrm_engine.settings import Settings
 from hrm_engine.wording import Summarised, counted
 
-Z95 = 1.959964
 ENDS = {"": 0, "_low": -Z95, "_high": Z95}  # an estimate and its interval: column suffixes and standard errors
 _thread_pools = cache(ThreadpoolController)
 

@@ -48,7 +48,8 @@ def flag_table(fit: Fit, flags: list[Flag], drift: Drift, sd: pd.Series) -> pd.D
     table = table.fillna(Flag._field_defaults).astype(Flag.__annotations__ | dict.fromkeys(KEYS, str))
 
     for cause, effects in EXPLAINS.items():
-        table = table[~(among(table, table[table["effect"] == cause]) & table["effect"].isin(effects))]
+        causes = table[(table["effect"] == cause) & (table["probability"] >= rules.required_probability)]
+        table = table[~(among(table, causes) & table["effect"].isin(effects))]
     order = [fit.ratings.labels(name).get_indexer(table[name]) for name in KEYS[::-1]]
     return _with_advice(table.iloc[np.lexsort(order)].reset_index(drop=True))
 

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from hrm_engine.arithmetic import Z95
 from hrm_engine.classical.reads import item_reads
 from hrm_engine.classical.tables import rater_agreement
-from hrm_engine.model.fitting import Z95
 from hrm_engine.monitoring.advice import HEADLINES
 from hrm_engine.monitoring.people import joined, more_needed
 from hrm_engine.monitoring.review import Review

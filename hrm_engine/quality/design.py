@@ -9,6 +9,7 @@ import pandas as pd
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
+from hrm_engine.arithmetic import ratio
 from hrm_engine.ratings.record import Ratings
 
 BORROWED_READS = 4  # an item's unit leans on the other items' by this many reads, so that it is never zero
@@ -19,10 +20,6 @@ def opens(*keys: np.ndarray) -> np.ndarray:
     first = np.ones(len(keys[0]), bool)
     first[1:] = np.any([key[1:] != key[:-1] for key in keys], axis=0)
     return first
-
-
-def ratio(top: np.ndarray, bottom: np.ndarray, otherwise: float = 0.0) -> np.ndarray:
-    return np.divide(top, bottom, out=np.full(np.shape(top), otherwise), where=bottom > 0)
 
 
 @dataclass(frozen=True, eq=False)

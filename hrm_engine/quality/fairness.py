@@ -10,7 +10,7 @@ import pandas as pd
 from scipy import sparse
 from scipy.special import ndtr, softmax
 
-from hrm_engine.quality.design import ratio
+from hrm_engine.arithmetic import Z95, ratio
 from hrm_engine.quality.model import quality_of
 from hrm_engine.ratings.record import Ratings
 from hrm_engine.wording import quoted
@@ -37,6 +37,7 @@ class _Reads(NamedTuple):
     group: np.ndarray
     gap: np.ndarray  # to the mean of the other reads
     others: np.ndarray  # that mean
+    item: np.ndarray
     unit: np.ndarray  # points to the SD
 
 
@@ -56,21 +57,21 @@ def subgroup_gaps(ratings: Ratings) -> pd.DataFrame:
     response, cell, unit = design.response[at], design.cell[at], design.unit[design.read_item[at]]
     score, readers = design.score[at] - quality.variances.leans[cell], design.readers[response]
     others = (np.bincount(response, score)[response] - score) / (readers - 1)
-    reads = _Reads(response, readers, group[response], score - others, others, unit)
+    reads = _Reads(response, readers, group[response], score - others, others, design.read_item[at], unit)
 
     rows, fresh = _Rows(reads, design.cell_rater[cell], design.sitting[at]), np.ones(len(raters), bool)
     table = _gaps(reads, rows, settings.smallest_group, 1, fresh)
     tables = [table.assign(rater=raters[table["owner"]], item=ALL_ITEMS)]
     if (items_each := len(design.cell_item) / max(len(np.unique(design.cell_rater)), 1)) > 1:
         # Those who are biased throughout say nothing of how common a bias on one item is.
-        fresh[table.loc[table["probability"] >= settings.required_probability, "owner"]] = False
+        fresh[table.loc[table["probability"] >= settings.bias_probability, "owner"]] = False
         rows = _Rows(reads, cell, np.arange(len(at)))
         table = _gaps(reads, rows, settings.smallest_group, items_each, fresh[design.cell_rater])
         rater, item = design.cell_rater[table["owner"]], design.cell_item[table["owner"]]
         tables.append(table.assign(rater=raters[rater], item=ratings.labels("item")[item]))
     table = pd.concat(tables, ignore_index=True)
     table["subgroup"] = ratings.labels("group")[table["subgroup"]]
-    return table.assign(biased=table["probability"] >= settings.required_probability)[list(COLUMNS)].astype(COLUMNS)
+    return table.assign(biased=table["probability"] >= settings.bias_probability)[list(COLUMNS)].astype(COLUMNS)
 
 
 def _subgroups(ratings: Ratings) -> np.ndarray:
@@ -138,12 +139,13 @@ def _gaps(reads: _Reads, rows: _Rows, least: int, looks: float, fresh: np.ndarra
     for _ in range(ROUNDS):
         # A colleague's bias shows in this rater's gaps too, with the sign reversed.
         estimate = gap + rows.apart(partners @ (bias * rows.rest / (rows.n + rows.rest)))[judged]
+        # An excuse may cancel a gap but never makes one: it would grow from partner to partner.
         estimate -= excused.clip(np.minimum(estimate, 0), np.maximum(estimate, 0))
         likely, probability, weights = _posterior(estimate, error, peers, looks, weights)
         usual = pd.Series(likely).groupby(group).transform("median").to_numpy()
         bias[judged] = (bias[judged] + likely - usual) / 2
     paired = partners.multiply(partners.T).max(axis=1).toarray()[judged] > FIXED_PAIR
-    gap, low, high = rows.mean(reads.unit)[judged] * (estimate + np.array([[0], [-1.96], [1.96]]) * error)
+    gap, low, high = rows.mean(reads.unit)[judged] * (estimate + np.array([[0], [-Z95], [Z95]]) * error)
     return table.assign(gap=gap, gap_low=low, gap_high=high, probability=np.where(paired, np.nan, probability))
 
 
@@ -154,15 +156,15 @@ def _evidence(reads: _Reads, rows: _Rows, judged: np.ndarray) -> tuple[np.ndarra
     # One row's own scatter is a rough guide: take its owner's, times what is usual for the subgroup.
     usual = (np.bincount(rows.group, rows.n * scatter)[rows.group] + 1e-9) / np.bincount(rows.group, rows.n)[rows.group]
     scatter = usual * rows.pooled(scatter / usual)
-    noise = rows.mean(share) * (rows.weight @ gap**2) / (rows.weight @ (1 + share))  # the colleagues' own errors
+    noise = rows.mean(share * _mean_by(reads.item, gap**2 / (1 + share)))  # the colleagues' own errors
     apart, quality = (rows.apart(rows.mean(values))[judged] for values in (reads.gap, reads.others))
 
     # Where colleagues set the subgroups further apart on this rater's share of the work than on everybody's, part of
     # that is their error. The less the shares look dealt at random, the smaller that part.
     chance, by_error = rows.variance_apart(seen)[judged], rows.variance_apart(np.minimum(noise, scatter / 2))[judged]
-    odd = quality - pd.Series(quality).groupby(rows.group[judged]).transform("mean").to_numpy()
-    alone = np.bincount(rows.group[judged])[rows.group[judged]] == 1
-    part = ratio(by_error, np.maximum(chance + max(np.mean(odd**2 - chance), 0), odd**2 / 4)).clip(max=1) * ~alone
+    kind = reads.item * (reads.group.max() + 1) + reads.group
+    odd = rows.apart(rows.mean(reads.others - _mean_by(kind, reads.others)))[judged]
+    part = ratio(by_error, np.maximum(chance + max(np.mean(odd**2 - chance), 0), odd**2 / 4)).clip(max=1)
 
     # A rater who keeps to the middle of the scale is kind to any weaker subgroup. The slope of their gaps on quality,
     # measured within subgroups, says how kind.
@@ -173,6 +175,10 @@ def _evidence(reads: _Reads, rows: _Rows, judged: np.ndarray) -> tuple[np.ndarra
     kept = np.maximum(differ / (differ + doubt), 1 - ratio(4 * doubt, slope**2, 1.0))
     variance = rows.variance_apart(scatter)[judged] - part * by_error + kept * doubt * quality**2
     return apart + part * odd, kept * slope * quality, np.sqrt(variance.clip(1e-4))
+
+
+def _mean_by(key: np.ndarray, values: np.ndarray) -> np.ndarray:
+    return np.bincount(key, values)[key] / np.bincount(key)[key]
 
 
 def _posterior(

@@ -5,7 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from hrm_engine.quality.design import Design, ratio
+from hrm_engine.arithmetic import ratio
+from hrm_engine.quality.design import Design
 from hrm_engine.quality.traits import Loadings, Precision
 from hrm_engine.quality.variances import Variances, solve
 

@@ -9,7 +9,8 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from hrm_engine.quality.design import Design, ratio
+from hrm_engine.arithmetic import ratio
+from hrm_engine.quality.design import Design
 from hrm_engine.quality.leans import Leans
 from hrm_engine.quality.traits import Loadings, Precision, halo_of_means, loadings
 from hrm_engine.quality.variances import Variances, item_variances, smoothed

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
-from hrm_engine.quality.design import ratio
+from hrm_engine.arithmetic import ratio
 from hrm_engine.quality.model import Quality
 from hrm_engine.quality.responses import Responses
 from hrm_engine.quality.totals import DIGITS, Totals

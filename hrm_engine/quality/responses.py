@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
-from hrm_engine.quality.design import opens, ratio
+from hrm_engine.arithmetic import ratio
+from hrm_engine.quality.design import opens
 from hrm_engine.quality.model import Quality, quality_of
 from hrm_engine.ratings.record import Ratings
 

@@ -9,7 +9,8 @@ import pandas as pd
 from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, cg
 
-from hrm_engine.quality.design import Design, ratio
+from hrm_engine.arithmetic import ratio
+from hrm_engine.quality.design import Design
 
 Linear = Callable[[np.ndarray], np.ndarray]
 LEAST = 1e-4  # of a variance, as a share of the scores'

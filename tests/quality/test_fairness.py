@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from hrm_engine.quality.fairness import bias_flags, biased_raters, subgroup_gaps
+from hrm_engine.simulate import Design, simulate
 
 
 def named(ratings):
@@ -27,6 +28,21 @@ def test_a_caseload_whose_groups_differ_more_than_the_pools_is_not_bias(marked, 
     table = marked(examinees=4000)
     theirs = table["examinee"].isin(table.loc[table["rater"] == "0", "examinee"]) & (table["group"] == "B")
     assert not named(read(table.assign(score=table["score"] - theirs)))
+
+
+def test_pools_that_share_no_item_are_not_named_for_their_other_habits(read):
+    design = Design(6000, raters=15, subgroup_share=0.4, subgroup_gap=-0.8, planted_share=0.4, weak_caseloads=2)
+    assert not named(read(simulate(design, 1).ratings))
+
+
+def test_a_raters_gap_does_not_depend_on_how_groups_differ_on_an_item_that_others_score(marked, read):
+    own, other = marked(examinees=1500, bias=-0.4), marked(seed=1, examinees=1500).assign(item="other")
+    other = other.assign(rater="x" + other["rater"], examinee="x" + other["examinee"])
+    other["score"] = (other["score"] + 2 * (other["group"] == "B")).clip(1, 9)
+    alone, beside = (
+        subgroup_gaps(read(pd.concat(parts))).set_index("rater").loc["0"] for parts in ([own], [own, other])
+    )
+    assert beside["gap"].to_numpy() == pytest.approx(alone["gap"].to_numpy(), abs=0.02)
 
 
 def test_a_bias_on_one_trait_is_named_on_that_trait(marked, read):

@@ -35,6 +35,6 @@ def test_fairness_names_the_biased_rater_under_an_alias(open_page):
     effects = {(f"trait{n}", "R3"): standard_effect("subgroup_bias", 5, 1.5) for n in (1, 2)}
     design = realistic(1200, 8, 2, subgroup_share=0.5, subgroup_gap=-0.5, effects=effects)
     app = open_page("fairness", simulate(design).ratings, hidden=True)
-    assert "1 of the 8 raters who can be checked marks a group" in words(app)
+    assert "1 of the 8 raters who can be checked probably marks a group" in words(app)
     assert [len(name) for name in app.dataframe[0].value["rater"]] == [3]
     assert "each examinee's group" in words(open_page("fairness", "training_room"))
