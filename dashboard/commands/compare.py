@@ -47,6 +47,6 @@ def run(arguments: argparse.Namespace) -> None:
             facets.items,
             facets.examinees,
         )
-    output.write(arguments.out, dict(zip(files, map(csv_bytes, tables), strict=True)))
+    output.write(arguments.out, zip(files, map(csv_bytes, tables), strict=True))
     summary = [comparison.recommendation.text, *model_text.restrictions(comparison), checks.text]
     print(*summary, f"The tables are in {arguments.out}", sep="\n")

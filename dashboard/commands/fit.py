@@ -1,6 +1,7 @@
 """`raterscope fit FILE --out DIR`: fit the model and write its tables."""
 
 import argparse
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 
 import msgspec
@@ -8,6 +9,7 @@ import msgspec
 from dashboard.commands import output, reviewing
 from dashboard.reports.spreadsheet import csv_bytes
 from dashboard.reports.tables import TABLES, output_table, summary
+from hrm_engine.model.stages import Progress
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -17,15 +19,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     output.check(arguments, [*(f"{name}.csv" for name in TABLES), *reviewing.TRAINING_TABLES, "summary.json"])
     found = reviewing.reviewed(arguments, with_receipt=True)
-    files = {}
-    # The Patz fit, the other tables and Arrow's writing all let go of the interpreter for much of their time.
-    with output.progress() as progress, ThreadPoolExecutor(3) as workers:
-        made = workers.map(lambda name: csv_bytes(output_table(found.review, name)), TABLES)
-        for name, content in zip(TABLES, made, strict=True):
-            files[f"{name}.csv"] = content
-            progress(len(files) / len(TABLES), "Writing the tables")
-    files["summary.json"] = msgspec.json.format(msgspec.json.encode(summary(found.review))) + b"\n"
-    if found.training:
-        files |= {f"{name}.csv": csv_bytes(rows) for name, (_, rows) in found.training.tables().items()}
-    output.write(arguments.out, files, reviewing.TRAINING_TABLES)
+    with output.progress() as progress:
+        output.write(arguments.out, _files(found, progress), reviewing.TRAINING_TABLES)
     print(*found.outcome(), f"The tables are in {arguments.out}", sep="\n")
+
+
+def _files(found: reviewing.Reviewed, progress: Progress) -> Iterator[tuple[str, bytes]]:
+    with ThreadPoolExecutor(2) as workers:  # NumPy and Arrow let go of the interpreter for most of their time
+        made = workers.map(lambda name: csv_bytes(output_table(found.review, name)), TABLES)
+        for done, name in enumerate(TABLES):
+            progress(done / len(TABLES), "Writing the tables")
+            yield f"{name}.csv", next(made)
+    yield "summary.json", msgspec.json.format(msgspec.json.encode(summary(found.review))) + b"\n"
+    if found.training:
+        yield from ((f"{name}.csv", csv_bytes(rows)) for name, (_, rows) in found.training.tables().items())

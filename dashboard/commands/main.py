@@ -9,6 +9,7 @@ from typing import NoReturn
 
 from dashboard.commands.reading_options import explain
 from hrm_engine.errors import InputError
+from hrm_engine.model.fitting import one_blas_thread
 
 SUBCOMMANDS = {
     "fit": "fit the model and write its tables",
@@ -33,7 +34,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         command = importlib.import_module(f"dashboard.commands.{name}")
         parser = _parser(name)
         command.add_arguments(parser)
-        command.run(parser.parse_intermixed_args(words))
+        with one_blas_thread():
+            command.run(parser.parse_intermixed_args(words))
     except InputError as error:
         print(f"raterscope: {explain(error)}", file=sys.stderr)
         return 2

@@ -53,8 +53,9 @@ def _identity(path: Path) -> object:
     return (status.st_dev, status.st_ino) if status.st_ino else str(path.resolve()).casefold()
 
 
-def write(folder: Path, files: Mapping[str, bytes], earlier: Earlier | None = None) -> None:
-    """Replace an earlier run's results with `files`, or change nothing. A name may hold a subfolder.
+def write(folder: Path, files: Iterable[tuple[str, bytes]], earlier: Earlier | None = None) -> None:
+    """Replace an earlier run's results with `files`, or change nothing. Each is a name, which may hold a subfolder,
+    and its content.
 
     The files that `earlier` describes go too: a sheet that is left over would pass for today's, or show a name among
     aliases. Other files are left alone.
@@ -62,15 +63,16 @@ def write(folder: Path, files: Mapping[str, bytes], earlier: Earlier | None = No
     aside = folder / f".raterscope-{secrets.token_hex(4)}"
     try:
         aside.mkdir(parents=True)  # not mkdtemp: on Windows its files stay the owner's alone wherever they are moved
-        new = {folder / name: aside / f"new{number}" for number, name in enumerate(files)}
+        new = {}
+        for number, (name, content) in enumerate(files):
+            new[folder / name] = aside / f"new{number}"
+            new[folder / name].write_bytes(content)
         stale = [
             path
             for pattern, is_ours in (earlier or {}).items()
             for path in folder.glob(pattern)
             if path.is_file() and is_ours(path.read_bytes())
         ]
-        for written, content in zip(new.values(), files.values(), strict=True):
-            written.write_bytes(content)
         _exchange([*new, *stale], new, aside)
     except OSError as error:
         raise InputError(_refusal(error, folder, aside)) from error

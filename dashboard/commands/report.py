@@ -1,6 +1,7 @@
 """`raterscope report FILE --out DIR`: the HTML report, a sheet per rater, the Excel workbook, and result slips."""
 
 import argparse
+from itertools import chain
 
 from dashboard.commands import output, reviewing
 from dashboard.reports import slips
@@ -28,8 +29,6 @@ def run(arguments: argparse.Namespace) -> None:
     found = reviewing.reviewed(arguments, arguments.hide_names)
     exports = Exports(found.review, found.title, arguments.hide_names, found.training)
     with output.progress() as progress:
-        files = exports.files(progress)
-        if arguments.technical:
-            files[TECHNICAL] = exports.technical(progress)
-    output.write(arguments.out, files, _EARLIER)
+        technical = [(TECHNICAL, exports.technical(progress))] if arguments.technical else []
+        output.write(arguments.out, chain(technical, exports.files(progress)), _EARLIER)
     print(*found.outcome(), f"The report, the workbook and the sheets are in {arguments.out}", sep="\n")

@@ -2,6 +2,7 @@
 
 import argparse
 from codecs import BOM_UTF8
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -9,6 +10,7 @@ import hrm_engine
 from dashboard.commands import options, output
 from dashboard.reports import briefing
 from dashboard.reports.privacy import aliases, hide_names
+from dashboard.reports.tables import prepare
 from dashboard.runtime.sources import Source
 from hrm_engine.monitoring.today import today
 from hrm_engine.ratings import receipt
@@ -23,6 +25,8 @@ TRAINING_TABLES: output.Earlier = {
     "who_may_start.csv": lambda content: content.removeprefix(BOM_UTF8).startswith(b"rater,team,may_start,outcome,"),
     "qualification.csv": lambda content: content.startswith(b"rater,attempt,item,papers,matched,outcome,"),
 }
+# Starts on what the tables will need, wherever the main work leaves a processor free. If that fails, so will the table.
+_AHEAD = ThreadPoolExecutor(1)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -76,12 +80,16 @@ def reviewed(arguments: argparse.Namespace, hidden: bool = False, *, with_receip
     ratings, log = options.chosen_span(whole, arguments), source.log(whole.settings)
     if with_receipt:
         print(*receipt(ratings).lines, sep="\n", flush=True)
+    shown = ratings
+    if hidden:
+        log, whole = log.assign(rater=log["rater"].map(aliases(whole, "rater"))), hide_names(whole)
+        shown = options.chosen_span(whole, arguments)
     with output.progress() as progress:
+        _AHEAD.submit(prepare, shown)
         fit = hrm_engine.fit(ratings, progress=progress)
-        if hidden:
-            log, whole = log.assign(rater=log["rater"].map(aliases(whole, "rater"))), hide_names(whole)
-            fit = replace(fit, ratings=options.chosen_span(whole, arguments))
+        fit = replace(fit, ratings=shown.under(fit.settings))
         progress(1, "Comparing each rater with the typical rater")
+        _AHEAD.submit(fit.patz_estimates)
         review = hrm_engine.monitor(fit).coached(log)
     if not has_qualifying(whole):
         return Reviewed(source.name, review, None)

@@ -2,6 +2,7 @@
 
 import io
 import zipfile
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,8 +13,9 @@ from dashboard.reports.contents import review_tables
 from dashboard.reports.report import report_html
 from dashboard.reports.sheets import file_names, sheet_pages, sheets_html
 from dashboard.reports.slips import WHO_MAY_START, Session
-from dashboard.reports.spreadsheet import Tables, csv_bytes, workbook_bytes
+from dashboard.reports.spreadsheet import csv_bytes
 from dashboard.reports.technical import technical_html
+from dashboard.reports.workbook import Tables, workbook_bytes
 from hrm_engine import Review
 from hrm_engine.model.stages import Progress, no_progress
 from hrm_engine.monitoring.profile import standings
@@ -56,13 +58,10 @@ class Exports:
 
     def _tables(self, progress: Progress) -> Tables:
         with ThreadPoolExecutor(1) as beside:
-            first = beside.submit(lambda: (self.standings, self.review.responses, self.review.rereads))
-            self.review.fit.patz_estimates(lambda share, _: progress(share / 3, "Fitting the Patz model"))
-            first.result()
-        progress(1 / 3, "Gathering the tables")
-        tables = review_tables(self.review, self.standings, self.hidden)
+            gathered = beside.submit(lambda: review_tables(self.review, self.standings, self.hidden))
+            self.review.fit.patz_estimates(lambda share, _: progress(share / 2, "Fitting the Patz model"))
         progress(1 / 2, "Writing the workbook")
-        return {**(self.training.tables() if self.training else {}), **tables}
+        return {**(self.training.tables() if self.training else {}), **gathered.result()}
 
     def workbook(self, progress: Progress = no_progress) -> bytes:
         return workbook_bytes(self._tables(progress))
@@ -83,13 +82,13 @@ class Exports:
                 archive.writestr(name, content)
         return file.getvalue()
 
-    def files(self, progress: Progress = no_progress) -> dict[str, bytes]:
+    def files(self, progress: Progress = no_progress) -> Iterator[tuple[str, bytes]]:
         with ThreadPoolExecutor(1) as beside:  # a large workbook takes longer than all the rest
             workbook = beside.submit(workbook_bytes, self._tables(progress))
-            files = {REPORT: self.report(), TO_PRINT: self.flagged_sheets()} | self.sheets()
-            files[WORKBOOK] = workbook.result()
+            yield REPORT, self.report()
+            yield TO_PRINT, self.flagged_sheets()
+            yield from self.sheets().items()
+            yield WORKBOOK, workbook.result()
         if self.training:
-            files |= self.training.files() | {
-                f"{WHO_MAY_START}.csv": csv_bytes(self.training.standings, for_excel=True)
-            }
-        return files
+            yield from self.training.files().items()
+            yield f"{WHO_MAY_START}.csv", csv_bytes(self.training.standings, for_excel=True)

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import pandas as pd
 
 from dashboard.reports.privacy import in_alias_order
-from dashboard.reports.spreadsheet import Tables
 from dashboard.reports.tables import TABLES, output_table, summary
+from dashboard.reports.workbook import Tables
 from hrm_engine import Ratings, Review, item_agreement, rater_agreement
 from hrm_engine.classical import engines
 from hrm_engine.classical.daily import daily_sheet

@@ -14,6 +14,7 @@ from hrm_engine.monitoring.advice import EFFECT_NAMES
 from hrm_engine.monitoring.today import today
 from hrm_engine.psychometrics.planning import usual_budget
 from hrm_engine.quality.fairness import subgroup_gaps
+from hrm_engine.quality.rereads import reread_list
 
 
 class OutputTable(NamedTuple):
@@ -38,7 +39,6 @@ TABLES = {
     "criteria": OutputTable("Each rater's boundaries between scores", attrgetter("criteria")),
     "flags": OutputTable("Each flag, with its priority, size, probability and advice", attrgetter("flags")),
     "findings": OutputTable("Findings about a whole item or the design", attrgetter("findings")),
-    "patz": OutputTable("Precision and severity under the Patz model", attrgetter("fit.patz")),
     "items": OutputTable("Item parameters and class sizes", attrgetter("fit.items")),
     "examinees": OutputTable(
         "Each examinee's proficiency, and total as reported and adjusted", attrgetter("examinees")
@@ -55,6 +55,8 @@ TABLES = {
     "plan_reads": OutputTable("Who should read with whom, for ten second reads a person", _plan),
     "agreement": OutputTable("Each rater's agreement with other reads", attrgetter("agreement")),
     "excluded": OutputTable("Ratings left out, with their rows and reasons", attrgetter("fit.ratings.excluded")),
+    # Last, so that the others are made while its model is fitted.
+    "patz": OutputTable("Precision and severity under the Patz model", attrgetter("fit.patz")),
 }
 
 # The flag tables of a review, by the effects in each. The last takes whatever the others leave.
@@ -66,6 +68,12 @@ FLAG_GROUPS = {
 FLAG_GROUPS["Other effects"] = [
     effect for effect in EFFECT_NAMES if not any(effect in group for group in FLAG_GROUPS.values())
 ]
+
+
+def prepare(ratings: Ratings) -> None:
+    """Work out the tables that need no fit, so that a command can do it while the model is fitted."""
+    for table in (hrm_engine.reliability, hrm_engine.rater_agreement, subgroup_gaps, reread_list):
+        table(ratings)
 
 
 def output_table(review: Review, name: str, *, hidden: bool = False) -> pd.DataFrame:

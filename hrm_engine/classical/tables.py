@@ -8,6 +8,7 @@ from hrm_engine.classical.overlap import rater_overlap
 from hrm_engine.classical.reads import Against, ItemReads, each_item, item_reads, stack
 from hrm_engine.classical.summary import summarise
 from hrm_engine.ratings.record import Ratings
+from hrm_engine.ratings.remembered import remembered
 from hrm_engine.settings import Settings
 
 
@@ -36,6 +37,7 @@ DIRECTED = [f"{name}{end}" for name in ("smd", "gap", "high", "low", "sd_ratio")
 UNORDERED = "The file does not say which read came first, so there is no SMD and misses are neither high nor low."
 
 
+@remembered
 def rater_agreement(ratings: Ratings, against: Against = "second") -> pd.DataFrame:
     """Each rater's agreement on the scores as given. Each response weighs once however many read it.
 
@@ -60,6 +62,7 @@ def rater_agreement(ratings: Ratings, against: Against = "second") -> pd.DataFra
     return stack(tables, ["item", "rater"]).merge(groups, on=["item", "rater"])
 
 
+@remembered
 def item_agreement(ratings: Ratings, against: Against = "second") -> pd.DataFrame:
     """The agreement of each item's human raters together, on the scores as given.
 

@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-from scipy.optimize import brentq
+import scipy
 
 from hrm_engine.arithmetic import ratio
 from hrm_engine.drift.constants import GUESS_WEIGHT
@@ -91,7 +91,7 @@ def wobble(series: Series, guess: float) -> float:
     def excess(trial: float) -> float:
         return weight @ (np.minimum(squares / (noise + 2 * trial), CLIP) - CLIPPED_MEAN)
 
-    found = brentq(excess, 0, squares.max(), xtol=1e-6) if excess(0) > 0 else 0.0
+    found = scipy.optimize.brentq(excess, 0, squares.max(), xtol=1e-6) if excess(0) > 0 else 0.0
     worth = weight.sum() ** 2 / (weight @ weight)
     return (worth * found + GUESS_WEIGHT * guess**2) / (worth + GUESS_WEIGHT)
 

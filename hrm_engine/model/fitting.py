@@ -3,7 +3,9 @@
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from functools import cache, cached_property
+from threading import Lock
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
@@ -23,6 +25,7 @@ from hrm_engine.wording import Summarised, counted
 
 ENDS = {"": 0, "_low": -Z95, "_high": Z95}  # an estimate and its interval: column suffixes and standard errors
 _thread_pools = cache(ThreadpoolController)
+_FITTING_PATZ: WeakKeyDictionary[Estimates, Lock] = WeakKeyDictionary()  # a second thread waits for the first
 
 
 def one_blas_thread() -> AbstractContextManager[object]:
@@ -95,10 +98,11 @@ class Fit(Summarised):
 
     def patz_estimates(self, progress: Progress | None = None) -> Estimates:
         """The same ratings under the Patz rater layer, fitted on first use."""
-        if "patz" not in self.on_demand:
-            settings = self.settings.replace(prior="paper", classes=None)
-            near = None if self.settings.classes else self.estimates
-            self.on_demand["patz"] = fit_raters(self.ratings, settings, patz_raters, progress, near=near)
+        with _FITTING_PATZ.setdefault(self.estimates, Lock()):
+            if "patz" not in self.on_demand:
+                settings = self.settings.replace(prior="paper", classes=None)
+                near = None if self.settings.classes else self.estimates
+                self.on_demand["patz"] = fit_raters(self.ratings, settings, patz_raters, progress, near=near)
         return self.on_demand["patz"]
 
     @cached_property

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import minimize
+import scipy
 from scipy.special import expit, log_softmax, logsumexp, ndtr, ndtri
 
 from hrm_engine.drift.validity import pool_findings
@@ -241,7 +241,7 @@ def _suits_classes(reads: Reads, centre: np.ndarray, sizes: np.ndarray) -> bool:
         def loss(values: np.ndarray) -> float:
             return -model(values) / total.sum()
 
-        return -minimize(loss, start, tol=1e-4).fun * total.sum()
+        return -scipy.optimize.minimize(loss, start, tol=1e-4).fun * total.sum()
 
     d, shapes = np.exp(centre[0]), np.array([_NODES, _NODES**2 - 1, _NODES**3 - 3 * _NODES])
     classes = highest(

@@ -23,7 +23,7 @@ from hrm_engine.monitoring.people import PRIORITIES, concern_table, people_table
 from hrm_engine.monitoring.priorities import COACHING, KEYS, after_coaching, among, flag_table, shortened
 from hrm_engine.monitoring.tables import criteria_table, evidence_table, rater_table, response_table
 from hrm_engine.quality.reliability import too_unreliable
-from hrm_engine.quality.rereads import Rereads
+from hrm_engine.quality.rereads import Rereads, reread_list
 from hrm_engine.quality.responses import Responses
 from hrm_engine.quality.totals import Totals
 from hrm_engine.settings import Settings
@@ -98,7 +98,7 @@ class Review(Summarised):
         leans = (judgement.lean.mean / judgement.least_lean)[judgement.pool]
         return None if abs(np.median(leans)) > max(leans.std(), 1) else (flagged, len(people))
 
-    @cached_property
+    @property
     def agreement(self) -> pd.DataFrame:
         """`rater_agreement` with the other people's reads."""
         return rater_agreement(self.fit.ratings)
@@ -124,10 +124,10 @@ class Review(Summarised):
         """examinee, item, reported, adjusted_score, fair_score, fair_se, and each class's probability, p1 .. pM."""
         return self.scored.table(pd.concat(map(response_table, self.items.values()), ignore_index=True))
 
-    @cached_property
+    @property
     def rereads(self) -> pd.DataFrame:
         """Every response that a reread could check, the likeliest to be wrong first."""
-        return self.rescoring.top()
+        return reread_list(self.fit.ratings)
 
     @cached_property
     def examinees(self) -> pd.DataFrame:

@@ -9,8 +9,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 from scipy import sparse
-from scipy.optimize import minimize
 from scipy.sparse.csgraph import connected_components
 from scipy.special import log_softmax
 
@@ -179,6 +179,6 @@ def maximise_facets(model: FacetsModel, progress: Tick) -> tuple[np.ndarray, flo
         if converged or number == ROUNDS:
             break
         options = {"maxiter": 60 if number else 10, "gtol": GRADIENT_BOUND / 20, "ftol": 0.0, "maxcor": 30}
-        result = minimize(loss, 0 * vector, (vector, scale), "L-BFGS-B", jac=True, options=options)  # type: ignore[call-overload]
+        result = scipy.optimize.minimize(loss, 0 * vector, (vector, scale), "L-BFGS-B", jac=True, options=options)  # type: ignore[call-overload]
         vector = vector + scale * result.x
     return vector, float(log_likelihood), converged

@@ -13,6 +13,7 @@ from scipy.special import ndtr, softmax
 from hrm_engine.arithmetic import Z95, ratio
 from hrm_engine.quality.model import quality_of
 from hrm_engine.ratings.record import Ratings
+from hrm_engine.ratings.remembered import remembered
 from hrm_engine.wording import quoted
 
 ALL_ITEMS = ""  # in the column `item`
@@ -41,6 +42,7 @@ class _Reads(NamedTuple):
     unit: np.ndarray  # points to the SD
 
 
+@remembered
 def subgroup_gaps(ratings: Ratings) -> pd.DataFrame:
     """A row per rater and subgroup of examinees, over all items (`item` is empty) and then for each item.
 

@@ -5,7 +5,6 @@ docs/scores.md has the formulas.
 
 from dataclasses import dataclass
 from functools import cached_property
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -15,6 +14,7 @@ from hrm_engine.quality.leans import Leans
 from hrm_engine.quality.traits import Loadings, Precision, halo_of_means, loadings
 from hrm_engine.quality.variances import Variances, item_variances, smoothed
 from hrm_engine.ratings.record import Ratings
+from hrm_engine.ratings.remembered import remembered
 
 SMALL_SET = 40  # reads
 
@@ -97,13 +97,8 @@ class Quality:
         return design.centre[item] + unit * fair, np.sqrt(unit**2 * (variance - explained) + by_leans)
 
 
-_FITTED: WeakKeyDictionary[Ratings, Quality] = WeakKeyDictionary()
-
-
+@remembered
 def quality_of(ratings: Ratings) -> Quality:
-    """The model for these ratings, which every caller shares for as long as they exist."""
-    if ratings not in _FITTED:
-        design = Design.of(ratings)
-        reference = ratings.labels("rater").isin(ratings.settings.reference_raters)
-        _FITTED[ratings] = Quality(design, reference[design.cell_rater])
-    return _FITTED[ratings]
+    design = Design.of(ratings)
+    reference = ratings.labels("rater").isin(ratings.settings.reference_raters)
+    return Quality(design, reference[design.cell_rater])

@@ -11,6 +11,7 @@ from hrm_engine.quality.model import Quality
 from hrm_engine.quality.responses import Responses
 from hrm_engine.quality.totals import DIGITS, Totals
 from hrm_engine.ratings.record import Ratings
+from hrm_engine.ratings.remembered import remembered
 from hrm_engine.wording import quoted
 
 TOTAL = "total"
@@ -28,6 +29,7 @@ class _Parts(NamedTuple):
     readers: np.ndarray  # of each response
 
 
+@remembered
 def reliability(ratings: Ratings) -> pd.DataFrame:
     """How much of a score is the work, and how much the luck of who read it.
 

@@ -9,6 +9,8 @@ import pandas as pd
 
 from hrm_engine.quality.design import opens
 from hrm_engine.quality.responses import Responses
+from hrm_engine.ratings.record import Ratings
+from hrm_engine.ratings.remembered import remembered
 
 USUAL_BUDGET = 0.05  # of the responses
 _DIGITS = 9  # beyond which two chances, or two distances, are a tie
@@ -94,3 +96,8 @@ class Rereads:
     def wrong(self) -> float:
         """The expected number of wrong scores on the whole list."""
         return float(self.chance.sum())
+
+
+@remembered
+def reread_list(ratings: Ratings) -> pd.DataFrame:
+    return Rereads.of(Responses(ratings)).top()

@@ -6,8 +6,10 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from hrm_engine.ratings.record import Ratings
+from hrm_engine.ratings.remembered import remembered
 
 
+@remembered
 def rater_groups(ratings: Ratings) -> pd.DataFrame:
     """A row per item and rater with independent ratings; `item` and `rater` are codes.
 

@@ -35,6 +35,8 @@ def repeat_reasons(key: np.ndarray, source: np.ndarray, row: np.ndarray, value: 
 def alike(column: pd.Categorical) -> dict[str, str]:
     """Each spelling that differs from a commoner one only in case, spaces or a final "." or ".0", and that one."""
     labels = column.categories
+    if labels.str.isdigit().all():
+        return {}
     plain = labels.str.lower().str.replace(r"\s+|\.$", "", regex=True).str.replace(r"^(\d+)\.0+$", r"\1", regex=True)
     if plain.equals(labels):
         return {}

@@ -26,7 +26,7 @@ SHEETS = {"sheets/*.html": lambda content: content == b"a sheet"}
 
 @pytest.fixture
 def results(tmp_path):
-    output.write(tmp_path, OLD)
+    output.write(tmp_path, OLD.items())
     return tmp_path
 
 
@@ -51,7 +51,7 @@ def test_results_are_not_made_in_a_folder_for_their_owner_alone(tmp_path, monkey
     """On Windows, mode 700 gives a folder an access list that its files keep when they are moved."""
     modes, mkdir = [], os.mkdir
     monkeypatch.setattr(os, "mkdir", lambda path, mode=0o777: (modes.append(mode), mkdir(path, mode)))
-    output.write(tmp_path / "out", NEW)
+    output.write(tmp_path / "out", NEW.items())
     assert set(modes) == {0o777} and contents(tmp_path / "out") == NEW
 
 
@@ -65,13 +65,13 @@ def test_a_result_that_is_open_in_excel_leaves_all_the_old_ones(results, monkeyp
     moved = Path.replace
     monkeypatch.setattr(Path, "replace", replace)
     with pytest.raises(InputError, match=f"{name}' cannot be written.*Nothing was changed. Close it"):
-        output.write(results, NEW, SHEETS)
+        output.write(results, NEW.items(), SHEETS)
     assert contents(results) == OLD
 
 
 def test_a_folder_in_a_results_place_is_not_removed(results):
     with pytest.raises(InputError, match="a folder has that name"):
-        output.write(results, {"report.html": b"new", "sheets": b"new"})
+        output.write(results, {"report.html": b"new", "sheets": b"new"}.items())
     assert contents(results) == OLD
 
 
@@ -88,7 +88,7 @@ def test_inode_numbers_of_zero_neither_refuse_a_second_run_nor_keep_old_sheets(r
     output.check(argparse.Namespace(out=results, paths=[ratings], settings=None), NEW)
     with pytest.raises(InputError, match="replace the input"):
         output.check(argparse.Namespace(out=results, paths=[results / "sheets/../tables.xlsx"], settings=None), NEW)
-    output.write(results, NEW, SHEETS)
+    output.write(results, NEW.items(), SHEETS)
     assert contents(results) == NEW | {"sheets/mine.html": b"my own"}
 
 

@@ -143,7 +143,7 @@ def test_awkward_designs_give_pages_and_exports_with_no_stray_nan(open_page, des
         assert plain(rater) in app.title[0].value
     app.session_state["lab_source"] = "A real rater"
     shown.append(words(open_page("lab", app)))
-    files = Exports(review, "ratings", hidden=False).files()
+    files = dict(Exports(review, "ratings", hidden=False).files())
     shown += [
         content.decode().split("<main>")[1].split('id="figures"')[0]
         for name, content in files.items()

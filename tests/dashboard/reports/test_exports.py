@@ -14,8 +14,8 @@ from dashboard.reports.bundle import Exports
 from dashboard.reports.contents import review_tables
 from dashboard.reports.methods import methods
 from dashboard.reports.sheets import file_names
-from dashboard.reports.spreadsheet import workbook_bytes
 from dashboard.reports.tables import TABLES
+from dashboard.reports.workbook import workbook_bytes
 from hrm_engine.monitoring.profile import standings
 
 ROOM = pd.read_csv(SAMPLES / "training_room.csv")

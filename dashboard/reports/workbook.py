@@ -1,0 +1,117 @@
+"""Tables as one Excel workbook. Text stays text, and numbers stay numbers.
+
+XlsxWriter makes the book: its sheets, headings, widths and filters. It would take minutes over the cells of a million
+ratings, one at a time, so the rows under each heading are made a column at a time and put into its sheets.
+"""
+
+import io
+import re
+from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from xml.sax.saxutils import escape
+from zipfile import ZIP_DEFLATED, ZipFile
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from xlsxwriter import Workbook
+from xlsxwriter.utility import xl_range
+
+from dashboard.reports.spreadsheet import as_text, blocks, joined_rows
+
+SHEET_ROWS = 1_048_575  # Excel's limit, less the header
+CELL_LENGTH = 32_767  # Excel's limit
+DAY_ZERO = pd.Timestamp("1899-12-30")
+_UNWRITABLE = "[\x00-\x08\x0b-\x1f\ufffe\uffff]"  # XML cannot hold these, so Excel spells them _xHHHH_
+
+Tables = Mapping[str, tuple[str, pd.DataFrame]]  # by sheet name: what it holds, and the table
+
+
+def workbook_bytes(tables: Tables, sheet_rows: int = SHEET_ROWS) -> bytes:
+    parts = list(_split(tables, sheet_rows))
+    contents = pd.DataFrame([(name, about, len(rows)) for name, about, rows in parts], None, ["sheet", "holds", "rows"])
+    sheets = {"contents": contents} | {name: rows for name, _, rows in parts}
+    headings, file = io.BytesIO(), io.BytesIO()
+    with Workbook(headings, {"in_memory": True}) as book:
+        styles = [_add_sheet(book, name, rows) for name, rows in sheets.items()]
+    bodies = {
+        f"xl/worksheets/sheet{number}.xml": (rows, [style.xf_index for style in own])
+        for number, (rows, own) in enumerate(zip(sheets.values(), styles, strict=True), 1)
+    }
+    with ZipFile(headings) as made, ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as whole:
+        for name in made.namelist():
+            with whole.open(name, "w") as member:
+                member.writelines(_filled(made.read(name), *bodies[name]) if name in bodies else [made.read(name)])
+    return file.getvalue()
+
+
+def _split(tables: Tables, sheet_rows: int) -> Iterator[tuple[str, str, pd.DataFrame]]:
+    for name, (about, rows) in tables.items():
+        yield name, about, rows.iloc[:sheet_rows]
+        for part, first in enumerate(range(sheet_rows, len(rows), sheet_rows), 2):
+            yield f"{name} {part}", f"{about} (continued)", rows.iloc[first : first + sheet_rows]
+
+
+def _add_sheet(book: Workbook, name: str, rows: pd.DataFrame) -> list:
+    """All but the rows. Returns each column's format."""
+    sheet, bold, styles = book.add_worksheet(name), book.add_format({"bold": True}), []
+    for number, (heading, column) in enumerate(rows.items()):
+        longest = 0 if column.dtype.kind in "iuf" else max(map(len, map(str, column.head(200))), default=0)
+        styles.append(book.add_format({"num_format": _number_format(column)}))
+        sheet.set_column(number, number, min(max(len(heading) + 4, longest + 2, 9), 70), styles[-1])
+        sheet.write_string(0, number, heading, bold)
+    sheet.freeze_panes(1, 0)
+    sheet.autofilter(0, 0, len(rows), len(styles) - 1)
+    return styles
+
+
+def _number_format(column: pd.Series) -> str:
+    """Three decimals are shown where there are any to show. The cells keep them all."""
+    if column.dtype.kind == "M":
+        return "yyyy-mm-dd hh:mm:ss"
+    return "0.000" if column.dtype.kind == "f" and (np.floor(2 * column) < 2 * column).any() else "General"
+
+
+def _filled(sheet: bytes, rows: pd.DataFrame, styles: list[int]) -> Iterator[bytes]:
+    size = f'<dimension ref="{xl_range(0, 0, len(rows), len(styles) - 1)}"/>'
+    top, end, rest = re.sub(rb"<dimension [^>]*>", size.encode(), sheet).partition(b"</sheetData>")
+    yield top
+    with ThreadPoolExecutor(1) as ahead:  # the next rows are made while these are compressed
+        yield from ahead.map(partial(_rows, styles), blocks(rows))
+    yield end + rest
+
+
+def _rows(styles: list[int], rows: pd.DataFrame) -> pa.Buffer:
+    cells = [_cells(column, style) for (_, column), style in zip(rows.items(), styles, strict=True)]
+    return joined_rows("<row>", cells, "", "</row>")
+
+
+def _cells(column: pd.Series, style: int) -> pa.Array:
+    number = f'<c s="{style}"><v>' if style else "<c><v>"
+    match column.dtype.kind:
+        case "b":
+            return _between('<c t="b"><v>', column.astype("Int8"), "</v></c>")
+        case "M":
+            return _between(number, (column - DAY_ZERO) / pd.Timedelta(days=1), "</v></c>")
+        case "i" | "u" | "f":
+            cells, endless = _between(number, column, "</v></c>"), pa.array(column.isin([np.inf, -np.inf]))
+            return pc.if_else(endless, _texts(column), cells) if endless.true_count else cells
+    if len(column) > 1 and pd.api.types.infer_dtype(column) not in ("string", "categorical", "empty"):
+        return pa.concat_arrays([_cells(pd.Series([value]), style) for value in column])
+    return _texts(column)
+
+
+def _texts(column: pd.Series) -> pa.Array:
+    text = column.astype(str).str.slice(stop=CELL_LENGTH)
+    return _between('<c t="inlineStr"><is><t xml:space="preserve">', text.mask(text == ""), "</t></is></c>")
+
+
+def _between(start: str, column: pd.Series, end: str) -> pa.Array:
+    text = as_text(column, f"[&<>]|_x|{_UNWRITABLE}", _escaped)
+    return pc.binary_join_element_wise(start, text, end, "").fill_null("<c/>")
+
+
+def _escaped(text: str) -> str:
+    return re.sub(f"{_UNWRITABLE}|_(?=x[0-9a-fA-F]{{4}}_)", lambda found: f"_x{ord(found[0]):04X}_", escape(text))
