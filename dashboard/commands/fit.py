@@ -8,7 +8,8 @@ import msgspec
 
 from dashboard.commands import output, reviewing
 from dashboard.reports.spreadsheet import csv_bytes
-from dashboard.reports.tables import TABLES, output_table, summary
+from dashboard.reports.tables import OF_RATINGS, TABLES, output_table, summary
+from hrm_engine import Ratings
 from hrm_engine.model.stages import Progress
 
 
@@ -18,15 +19,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     output.check(arguments, [*(f"{name}.csv" for name in TABLES), *reviewing.TRAINING_TABLES, "summary.json"])
-    found = reviewing.reviewed(arguments, with_receipt=True)
+    early: dict[str, bytes] = {}
+
+    def meanwhile(ratings: Ratings) -> None:
+        early.update({name: csv_bytes(build(ratings)) for name, build in OF_RATINGS.items()})
+
+    found = reviewing.reviewed(arguments, meanwhile, with_receipt=True)
     with output.progress() as progress:
-        output.write(arguments.out, _files(found, progress), reviewing.TRAINING_TABLES)
+        output.write(arguments.out, _files(found, early, progress), reviewing.TRAINING_TABLES)
     print(*found.outcome(), f"The tables are in {arguments.out}", sep="\n")
 
 
-def _files(found: reviewing.Reviewed, progress: Progress) -> Iterator[tuple[str, bytes]]:
+def _files(found: reviewing.Reviewed, early: dict[str, bytes], progress: Progress) -> Iterator[tuple[str, bytes]]:
     with ThreadPoolExecutor(2) as workers:  # NumPy and Arrow let go of the interpreter for most of their time
-        made = workers.map(lambda name: csv_bytes(output_table(found.review, name)), TABLES)
+        made = workers.map(lambda name: early.get(name) or csv_bytes(output_table(found.review, name)), TABLES)
         for done, name in enumerate(TABLES):
             progress(done / len(TABLES), "Writing the tables")
             yield f"{name}.csv", next(made)

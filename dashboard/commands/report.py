@@ -6,6 +6,7 @@ from itertools import chain
 from dashboard.commands import output, reviewing
 from dashboard.reports import slips
 from dashboard.reports.bundle import REPORT, SHEETS, TO_PRINT, WORKBOOK, Exports
+from dashboard.reports.contents import prepare
 from dashboard.reports.sheets import is_sheet
 from dashboard.reports.technical import TECHNICAL
 
@@ -26,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     output.check(arguments, [REPORT, WORKBOOK, TO_PRINT, *_OCCASIONAL])
-    found = reviewing.reviewed(arguments, arguments.hide_names)
+    found = reviewing.reviewed(arguments, prepare, arguments.hide_names)
     exports = Exports(found.review, found.title, arguments.hide_names, found.training)
     with output.progress() as progress:
         technical = [(TECHNICAL, exports.technical(progress))] if arguments.technical else []

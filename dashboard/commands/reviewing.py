@@ -2,6 +2,7 @@
 
 import argparse
 from codecs import BOM_UTF8
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
@@ -10,7 +11,6 @@ import hrm_engine
 from dashboard.commands import options, output
 from dashboard.reports import briefing
 from dashboard.reports.privacy import aliases, hide_names
-from dashboard.reports.tables import prepare
 from dashboard.runtime.sources import Source
 from hrm_engine.monitoring.today import today
 from hrm_engine.ratings import receipt
@@ -73,8 +73,17 @@ def chosen_source(arguments: argparse.Namespace) -> Source:
     return replace(source, settings=(source.settings or hrm_engine.Settings()).replace(**given))
 
 
-def reviewed(arguments: argparse.Namespace, hidden: bool = False, *, with_receipt: bool = False) -> Reviewed:
-    """Qualifying takes the whole window whatever --last says, or an earlier pass would be lost."""
+def reviewed(
+    arguments: argparse.Namespace,
+    meanwhile: Callable[[hrm_engine.Ratings], object],
+    hidden: bool = False,
+    *,
+    with_receipt: bool = False,
+) -> Reviewed:
+    """`meanwhile` is started beside the fit, on work that will be wanted later.
+
+    Qualifying takes the whole window whatever --last says, or an earlier pass would be lost.
+    """
     source = chosen_source(arguments)
     whole = source.read(source.settings or hrm_engine.Settings())
     ratings, log = options.chosen_span(whole, arguments), source.log(whole.settings)
@@ -85,7 +94,7 @@ def reviewed(arguments: argparse.Namespace, hidden: bool = False, *, with_receip
         log, whole = log.assign(rater=log["rater"].map(aliases(whole, "rater"))), hide_names(whole)
         shown = options.chosen_span(whole, arguments)
     with output.progress() as progress:
-        _AHEAD.submit(prepare, shown)
+        _AHEAD.submit(meanwhile, shown)
         fit = hrm_engine.fit(ratings, progress=progress)
         fit = replace(fit, ratings=shown.under(fit.settings))
         progress(1, "Comparing each rater with the typical rater")

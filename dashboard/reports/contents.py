@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from dashboard.reports.privacy import in_alias_order
-from dashboard.reports.tables import TABLES, output_table, summary
+from dashboard.reports.tables import OF_RATINGS, TABLES, output_table, summary
 from dashboard.reports.workbook import Tables
 from hrm_engine import Ratings, Review, item_agreement, rater_agreement
 from hrm_engine.classical import engines
@@ -27,6 +27,13 @@ def review_tables(review: Review, standings: pd.DataFrame, hidden: bool = False)
     rest = [*_raters(review, standings), *_classical(review.fit.ratings), *_over_time(review)]
     ordered = [(name, about, in_alias_order(rows) if hidden else rows) for name, about, rows in rest]
     return {name: (about, rows) for name, about, rows in [*_leader(review), *ordered, *_model(review, hidden)]}
+
+
+def prepare(ratings: Ratings) -> None:
+    """Make the slow tables that need no fit. The engine remembers them for `review_tables`."""
+    for build in OF_RATINGS.values():
+        build(ratings)
+    list(_classical(ratings))
 
 
 def _leader(review: Review) -> Named:

@@ -23,8 +23,17 @@ class OutputTable(NamedTuple):
     ranked: bool = False  # the rows are in the order of some measure, which gives no alias away
 
 
-def _of_ratings(build: Callable[[Ratings], pd.DataFrame]) -> Callable[[Review], pd.DataFrame]:
-    return lambda review: build(review.fit.ratings)
+# The tables that need no fit, which a command can make while the model is fitted.
+OF_RATINGS: dict[str, Callable[[Ratings], pd.DataFrame]] = {
+    "fairness": subgroup_gaps,
+    "reliability": hrm_engine.reliability,
+    "agreement": hrm_engine.rater_agreement,
+    "rereads": reread_list,
+}
+
+
+def _of_ratings(name: str) -> Callable[[Review], pd.DataFrame]:
+    return lambda review: OF_RATINGS[name](review.fit.ratings)
 
 
 def _plan(review: Review) -> pd.DataFrame:
@@ -44,16 +53,16 @@ TABLES = {
         "Each examinee's proficiency, and total as reported and adjusted", attrgetter("examinees")
     ),
     "responses": OutputTable("Each response's reported, adjusted and fair score", attrgetter("responses")),
-    "rereads": OutputTable("Responses, in the order to reread them", attrgetter("rereads"), ranked=True),
+    "rereads": OutputTable("Responses, in the order to reread them", _of_ratings("rereads"), ranked=True),
     "decisions": OutputTable(
         "Examinees whom the cut scores would place otherwise", attrgetter("decisions"), ranked=True
     ),
     "reliability": OutputTable(
-        "Variances and reliability, by item and for the total", _of_ratings(hrm_engine.reliability)
+        "Variances and reliability, by item and for the total", _of_ratings("reliability")
     ),
-    "fairness": OutputTable("Each rater's gap between subgroups of examinees", _of_ratings(subgroup_gaps)),
+    "fairness": OutputTable("Each rater's gap between subgroups of examinees", _of_ratings("fairness")),
     "plan_reads": OutputTable("Who should read with whom, for ten second reads a person", _plan),
-    "agreement": OutputTable("Each rater's agreement with other reads", attrgetter("agreement")),
+    "agreement": OutputTable("Each rater's agreement with other reads", _of_ratings("agreement")),
     "excluded": OutputTable("Ratings left out, with their rows and reasons", attrgetter("fit.ratings.excluded")),
     # Last, so that the others are made while its model is fitted.
     "patz": OutputTable("Precision and severity under the Patz model", attrgetter("fit.patz")),
@@ -68,12 +77,6 @@ FLAG_GROUPS = {
 FLAG_GROUPS["Other effects"] = [
     effect for effect in EFFECT_NAMES if not any(effect in group for group in FLAG_GROUPS.values())
 ]
-
-
-def prepare(ratings: Ratings) -> None:
-    """Work out the tables that need no fit, so that a command can do it while the model is fitted."""
-    for table in (hrm_engine.reliability, hrm_engine.rater_agreement, subgroup_gaps, reread_list):
-        table(ratings)
 
 
 def output_table(review: Review, name: str, *, hidden: bool = False) -> pd.DataFrame:

@@ -12,6 +12,7 @@ from hrm_engine.classical.reads import Against, ItemReads, each_item, stack
 from hrm_engine.ratings.periods import find_periods
 from hrm_engine.ratings.reasons import CONDITION_CODE
 from hrm_engine.ratings.record import Ratings
+from hrm_engine.ratings.remembered import remembered
 from hrm_engine.settings import ITEM_EXACT, VALIDITY_EXACT, Settings
 
 By = Literal["rater", "team", "item"]
@@ -32,6 +33,7 @@ def days_scored(ratings: Ratings, rows: np.ndarray | None = None) -> list[str]:
     return list(days[np.bincount(codes if rows is None else codes[rows], minlength=len(days)) > 0])
 
 
+@remembered
 def daily_sheet(ratings: Ratings, by: By = "rater") -> pd.DataFrame:
     """`daily_table` for a workbook: where there are several days, each one's rows and then those of `ALL_DAYS`."""
     whole = daily_table(ratings, by)

@@ -114,15 +114,17 @@ def _with_links(
     seat, again = of_cell[design.cell], np.flatnonzero(~opens(design.response))
     ends = np.sort([seat[again - 1], seat[again]], axis=0)
     links = sparse.coo_array((np.ones(len(again), bool), tuple(ends)), shape=(len(seats), len(seats)))
-    pairs = pd.DataFrame({"one": ends[0], "other": ends[1], "examinee": design.examinee[design.response[again]]})
-    pairs = pairs[(design.live & (design.readers == 2))[design.response[again]]]
-    met = pairs.drop_duplicates().groupby(["one", "other"]).size()
+    twice = (design.live & (design.readers == 2))[design.response[again]]
+    pair, people = (ends[0] * len(seats) + ends[1])[twice], design.examinee.max(initial=0) + 1
+    sittings = pd.unique(pair * people + design.examinee[design.response[again[twice]]])
+    pair, times = np.unique(sittings // people, return_counts=True)
+    met = pd.Series(times, list(np.divmod(pair, len(seats))))
     closest = pd.concat([met.droplevel(0), met.droplevel(1)]).groupby(level=0).max()
     seats = seats.reset_index().assign(group=connected_components(links, directed=False)[1] if len(seats) else 0)
     compared = pd.Series((design.live & (design.readers > 1)).astype(float) @ design.incidence).groupby(of_cell).max()
     seats["fixed"] = closest.reindex(seats.index) >= FIXED * compared.reindex(seats.index).clip(lower=least)
     seats["fixed"] &= seats.groupby("task")["n"].transform("size") > 2
-    return seats, Counter(met.to_dict())
+    return seats, Counter(dict(zip(met.index.tolist(), met.tolist(), strict=True)))
 
 
 @dataclass(eq=False)
