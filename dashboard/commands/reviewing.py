@@ -13,6 +13,7 @@ from dashboard.reports import briefing
 from dashboard.reports.privacy import aliases, hide_names
 from dashboard.runtime.sources import Source
 from hrm_engine.monitoring.today import today
+from hrm_engine.quality.totals import totals_of
 from hrm_engine.ratings import receipt
 from hrm_engine.training.room import has_qualifying, is_session
 from hrm_engine.wording import counted
@@ -95,6 +96,7 @@ def reviewed(
         shown = options.chosen_span(whole, arguments)
     with output.progress() as progress:
         _AHEAD.submit(meanwhile, shown)
+        _AHEAD.submit(lambda: totals_of(shown).table())
         fit = hrm_engine.fit(ratings, progress=progress)
         fit = replace(fit, ratings=shown.under(fit.settings))
         progress(1, "Comparing each rater with the typical rater")

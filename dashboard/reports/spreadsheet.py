@@ -4,8 +4,10 @@ Arrow turns whole columns into text several times as fast as pandas, but its own
 """
 
 import codecs
+import io
 import re
 from collections.abc import Callable, Iterator
+from itertools import groupby
 
 import pandas as pd
 import pyarrow as pa
@@ -15,24 +17,32 @@ _BLOCK = 2**15  # rows at a time, so that their text stays in the processor's ca
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?")
 
+Pieces = list[pa.Array | str]  # of a row's text: each is a column, or the same in every row
+
 
 def csv_bytes(table: pd.DataFrame, *, for_excel: bool = False) -> bytes:
     """The table as UTF-8 CSV. Excel needs a byte order mark to read accents; scripts are better off without one."""
     header = ",".join(_quoted(str(name)) for name in table.columns) + "\r\n"
-    lines = (joined_rows("", [_cells(column) for _, column in rows.items()], ",", "\r\n") for rows in blocks(table))
-    return b"".join([codecs.BOM_UTF8 if for_excel else b"", header.encode(), *lines])
+    file = io.BytesIO((codecs.BOM_UTF8 if for_excel else b"") + header.encode())
+    file.seek(0, io.SEEK_END)
+    for rows in blocks(table):
+        pieces = [piece for _, column in rows.items() for piece in (",", _cells(column))]
+        file.write(joined_rows([*pieces[1:], "\r\n"]))
+    return file.getvalue()
 
 
 def blocks(table: pd.DataFrame) -> Iterator[pd.DataFrame]:
     return (table.iloc[first : first + _BLOCK] for first in range(0, len(table), _BLOCK))
 
 
-def joined_rows(start: str, cells: list[pa.Array], between: str, end: str) -> pa.Buffer:
+def joined_rows(pieces: Pieces) -> pa.Buffer:
     """The rows' UTF-8 text, one after another."""
-    cells = [pc.binary_join_element_wise(start, cells[0], ""), *cells[1:]]
-    rows = pc.binary_join_element_wise(*cells[:-1], pc.binary_join_element_wise(cells[-1], end, ""), between)
-    _, _, text = rows.buffers()
-    return text[: pc.sum(pc.binary_length(rows)).as_py()]
+    merged: Pieces = []
+    for same, some in groupby(pieces, lambda piece: isinstance(piece, str)):
+        run = list(some)
+        merged += ["".join(run)] if same else run
+    rows = pc.binary_join_element_wise(*merged, "")
+    return rows.buffers()[2][: pc.sum(pc.binary_length(rows)).as_py()]
 
 
 def as_text(column: pd.Series, special: str, escape: Callable[[str], str]) -> pa.Array:

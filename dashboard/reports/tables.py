@@ -14,7 +14,7 @@ from hrm_engine.monitoring.advice import EFFECT_NAMES
 from hrm_engine.monitoring.today import today
 from hrm_engine.psychometrics.planning import usual_budget
 from hrm_engine.quality.fairness import subgroup_gaps
-from hrm_engine.quality.rereads import reread_list
+from hrm_engine.quality.rereads import rereads_of
 
 
 class OutputTable(NamedTuple):
@@ -28,7 +28,7 @@ OF_RATINGS: dict[str, Callable[[Ratings], pd.DataFrame]] = {
     "fairness": subgroup_gaps,
     "reliability": hrm_engine.reliability,
     "agreement": hrm_engine.rater_agreement,
-    "rereads": reread_list,
+    "rereads": lambda ratings: rereads_of(ratings).top(),
 }
 
 
@@ -57,9 +57,7 @@ TABLES = {
     "decisions": OutputTable(
         "Examinees whom the cut scores would place otherwise", attrgetter("decisions"), ranked=True
     ),
-    "reliability": OutputTable(
-        "Variances and reliability, by item and for the total", _of_ratings("reliability")
-    ),
+    "reliability": OutputTable("Variances and reliability, by item and for the total", _of_ratings("reliability")),
     "fairness": OutputTable("Each rater's gap between subgroups of examinees", _of_ratings("fairness")),
     "plan_reads": OutputTable("Who should read with whom, for ten second reads a person", _plan),
     "agreement": OutputTable("Each rater's agreement with other reads", _of_ratings("agreement")),

@@ -24,8 +24,6 @@ from hrm_engine.monitoring.today import said_once, today
 from hrm_engine.psychometrics.outlook import USUAL_SIZE, second_read_outlook
 from hrm_engine.quality.fairness import ALL_ITEMS, biased_raters, subgroup_gaps
 from hrm_engine.quality.reliability import cut_accuracy
-from hrm_engine.quality.responses import Responses
-from hrm_engine.quality.totals import Totals
 from hrm_engine.ratings.receipt import receipt
 
 TECHNICAL = "technical_report.html"
@@ -143,7 +141,7 @@ def _reliability(review: Review) -> Parts:
     yield soundness.reliability_exhibit(table)
     yield soundness.variance_exhibit(table)
     if ratings.settings.cut_scores:
-        totals = Totals(Responses(ratings), ratings.settings)
+        totals = review.totals
         yield soundness.cut_exhibit(cut_accuracy(totals), totals)
     else:
         yield "No cut score was set, so accuracy and consistency at a cut are not reported."

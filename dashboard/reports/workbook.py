@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from itertools import chain
 from xml.sax.saxutils import escape
 from zipfile import ZIP_DEFLATED, ZipFile
 
@@ -19,7 +20,7 @@ import pyarrow.compute as pc
 from xlsxwriter import Workbook
 from xlsxwriter.utility import xl_range
 
-from dashboard.reports.spreadsheet import as_text, blocks, joined_rows
+from dashboard.reports.spreadsheet import Pieces, as_text, blocks, joined_rows
 
 SHEET_ROWS = 1_048_575  # Excel's limit, less the header
 CELL_LENGTH = 32_767  # Excel's limit
@@ -84,11 +85,11 @@ def _filled(sheet: bytes, rows: pd.DataFrame, styles: list[int]) -> Iterator[byt
 
 
 def _rows(styles: list[int], rows: pd.DataFrame) -> pa.Buffer:
-    cells = [_cells(column, style) for (_, column), style in zip(rows.items(), styles, strict=True)]
-    return joined_rows("<row>", cells, "", "</row>")
+    cells = (_cells(column, style) for (_, column), style in zip(rows.items(), styles, strict=True))
+    return joined_rows(["<row>", *chain.from_iterable(cells), "</row>"])
 
 
-def _cells(column: pd.Series, style: int) -> pa.Array:
+def _cells(column: pd.Series, style: int) -> Pieces:
     number = f'<c s="{style}"><v>' if style else "<c><v>"
     match column.dtype.kind:
         case "b":
@@ -96,21 +97,25 @@ def _cells(column: pd.Series, style: int) -> pa.Array:
         case "M":
             return _between(number, (column - DAY_ZERO) / pd.Timedelta(days=1), "</v></c>")
         case "i" | "u" | "f":
-            cells, endless = _between(number, column, "</v></c>"), pa.array(column.isin([np.inf, -np.inf]))
-            return pc.if_else(endless, _texts(column), cells) if endless.true_count else cells
+            cells, endless = _between(number, column, "</v></c>"), pa.array(column.abs().eq(np.inf).fillna(False))
+            return [pc.if_else(endless, _whole(_texts(column)), _whole(cells))] if endless.true_count else cells
     if len(column) > 1 and pd.api.types.infer_dtype(column) not in ("string", "categorical", "empty"):
-        return pa.concat_arrays([_cells(pd.Series([value]), style) for value in column])
+        return [pa.concat_arrays([_whole(_cells(pd.Series([value]), style)) for value in column])]
     return _texts(column)
 
 
-def _texts(column: pd.Series) -> pa.Array:
+def _texts(column: pd.Series) -> Pieces:
     text = column.astype(str).str.slice(stop=CELL_LENGTH)
     return _between('<c t="inlineStr"><is><t xml:space="preserve">', text.mask(text == ""), "</t></is></c>")
 
 
-def _between(start: str, column: pd.Series, end: str) -> pa.Array:
+def _between(start: str, column: pd.Series, end: str) -> Pieces:
     text = as_text(column, f"[&<>]|_x|{_UNWRITABLE}", _escaped)
-    return pc.binary_join_element_wise(start, text, end, "").fill_null("<c/>")
+    return [_whole([start, text, end])] if text.null_count else [start, text, end]
+
+
+def _whole(pieces: Pieces) -> pa.Array:
+    return pc.binary_join_element_wise(*pieces, "").fill_null("<c/>")
 
 
 def _escaped(text: str) -> str:

@@ -159,38 +159,35 @@ def backreading(review: Review, rater: str | None = None, most: int = 10) -> pd.
     tables = []
     for reads, raters in _items(review, rater):
         wanted = raters.merge(leading.reindex(columns=[*_KEYS, *_AIM]), "left").fillna({"effect": "", "direction": ""})
-        papers = _misses(reads, wanted)
+        papers = _misses(reads, wanted, most)
         tables.append(papers[papers["rater"] == rater] if rater else papers)
-    order = {"rater": True, "latest": False, "across": False, "size": False, "examinee": True}
-    table = pd.concat(one.sort_values(list(order), ascending=list(order.values())) for one in tables)
-    table = table.groupby(_KEYS).head(most).reset_index(drop=True)
-    return table[["rater", "item", "effect", "examinee", "score", "others"]]
+    return pd.concat(one.sort_values("rater", kind="stable") for one in tables).reset_index(drop=True)
 
 
-def _misses(reads: ItemReads, wanted: pd.DataFrame) -> pd.DataFrame:
+def _misses(reads: ItemReads, wanted: pd.DataFrame, most: int) -> pd.DataFrame:
     unit, score, truth = _units(reads, wanted), reads.column("score"), reads.column("true_score")
     others = np.where(reads.validity, truth, _mean_of_others(reads, score))
     fair = np.where(reads.validity, truth, others - _mean_of_others(reads, _leniency(reads, wanted)))
     backread = reads.per_response(reads.kind("backread"))[reads.response] > 0
     usable = (reads.blind | reads.once_each(reads.validity, last=True)) & (unit >= 0) & ~backread
     at = np.flatnonzero(usable & (np.abs(score - others) >= _step(reads) / 2) & ((score - others) * (score - fair) > 0))
-    aim, score, others = wanted.iloc[unit[at]].reset_index(drop=True), score[at], others[at]
-    middle, direction = reads.points[[0, -1]].mean(), aim["direction"]
+    unit, score, others, examinee = unit[at], score[at], others[at], reads.codes("examinee")[at]
+    middle, subgroup = reads.points[[0, -1]].mean(), wanted["subgroup"].fillna("").to_numpy(object)
     inward = np.abs(others - middle) - np.abs(score - middle)
     way = {"high": score - others, "low": others - score, "inward": inward, "outward": -inward}
-    shows = np.select([direction == name for name in way], list(way.values()), 1) > 0
-    if aim["subgroup"].notna().any():
-        shows &= aim["subgroup"].fillna("").eq("") | (aim["subgroup"] == reads.column("group")[at])
-    line = np.interp(aim["boundary"].to_numpy(float) - 0.5, np.arange(len(reads.scale)), reads.points)
-    papers = aim[["rater", "item", "effect"]].assign(
-        examinee=reads.ratings.labels("examinee").take(reads.codes("examinee")[at]),
-        score=score,
-        others=others,
-        latest=pd.Series(reads.column("time")[at]).where(aim["effect"] == "drift"),
-        across=(score - line) * (others - line) < 0,
-        size=np.minimum(np.abs(score - others), np.abs(score - fair[at])).round(6),
-    )
-    return papers[shows]
+    shows = np.select([(wanted["direction"] == name).to_numpy()[unit] for name in way], list(way.values()), 1) > 0
+    if any(subgroup):
+        shows &= (subgroup == "")[unit] | (subgroup[unit] == reads.column("group")[at])
+    line = np.interp(wanted["boundary"].to_numpy(float) - 0.5, np.arange(len(reads.scale)), reads.points)[unit]
+    latest = pd.factorize(reads.column("time")[at], sort=True)[0] * (wanted["effect"] == "drift").to_numpy()[unit]
+    size = np.minimum(np.abs(score - others), np.abs(score - fair[at])).round(6)
+    # Ties go by a hash: the same papers with names hidden, and no hint of their order.
+    order = np.lexsort((pd.util.hash_array(examinee), -size, ~((score - line) * (others - line) < 0), -latest))
+    order = order[shows[order]]
+    order = order[pd.Series(order).groupby(unit[order]).cumcount() < most]
+    papers = wanted[["rater", "item", "effect"]].iloc[unit[order]]
+    names = reads.ratings.labels("examinee").take(examinee[order])
+    return papers.assign(examinee=names.array, score=score[order], others=others[order])
 
 
 def _items(review: Review, rater: str | None) -> Iterator[tuple[ItemReads, pd.DataFrame]]:

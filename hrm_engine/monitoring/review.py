@@ -23,9 +23,9 @@ from hrm_engine.monitoring.people import PRIORITIES, concern_table, people_table
 from hrm_engine.monitoring.priorities import COACHING, KEYS, after_coaching, among, flag_table, shortened
 from hrm_engine.monitoring.tables import criteria_table, evidence_table, rater_table, response_table
 from hrm_engine.quality.reliability import too_unreliable
-from hrm_engine.quality.rereads import Rereads, reread_list
-from hrm_engine.quality.responses import Responses
-from hrm_engine.quality.totals import Totals
+from hrm_engine.quality.rereads import Rereads, rereads_of
+from hrm_engine.quality.responses import Responses, responses_of
+from hrm_engine.quality.totals import Totals, totals_of
 from hrm_engine.settings import Settings
 from hrm_engine.wording import Summarised, counted
 
@@ -107,27 +107,27 @@ class Review(Summarised):
     def items(self) -> dict[str, ItemComparison]:
         return {self.fit.ratings.labels("item")[panel.raters.panel.item]: panel.item for panel in self.panels}
 
-    @cached_property
+    @property
     def scored(self) -> Responses:
-        return Responses(self.fit.ratings)
+        return responses_of(self.fit.ratings)
 
-    @cached_property
+    @property
     def rescoring(self) -> Rereads:
-        return Rereads.of(self.scored)
+        return rereads_of(self.fit.ratings)
 
-    @cached_property
+    @property
     def totals(self) -> Totals:
-        return Totals(self.scored, self.settings)
+        return totals_of(self.fit.ratings)
 
     @cached_property
     def responses(self) -> pd.DataFrame:
         """examinee, item, reported, adjusted_score, fair_score, fair_se, and each class's probability, p1 .. pM."""
         return self.scored.table(pd.concat(map(response_table, self.items.values()), ignore_index=True))
 
-    @property
+    @cached_property
     def rereads(self) -> pd.DataFrame:
         """Every response that a reread could check, the likeliest to be wrong first."""
-        return reread_list(self.fit.ratings)
+        return self.rescoring.top()
 
     @cached_property
     def examinees(self) -> pd.DataFrame:

@@ -7,9 +7,8 @@ import pandas as pd
 from scipy.special import ndtr
 
 from hrm_engine.arithmetic import ratio
-from hrm_engine.quality.model import Quality
-from hrm_engine.quality.responses import Responses
-from hrm_engine.quality.totals import DIGITS, Totals
+from hrm_engine.quality.model import Quality, quality_of
+from hrm_engine.quality.totals import DIGITS, Totals, totals_of
 from hrm_engine.ratings.record import Ratings
 from hrm_engine.ratings.remembered import remembered
 from hrm_engine.wording import quoted
@@ -54,15 +53,14 @@ def reliability(ratings: Ratings) -> pd.DataFrame:
     >>> bool((table["reported"] > table["one_read"]).all())
     True
     """
-    responses = Responses(ratings)
-    parts, totals = _item_parts(responses), Totals(responses, ratings.settings)
+    parts = _item_parts(ratings)
     name = TOTAL if TOTAL not in ratings.scales else "total of the items"
-    return _table(parts | {name: _total_parts(totals, parts)})
+    return _table(parts | {name: _total_parts(totals_of(ratings), parts)})
 
 
 def too_unreliable(ratings: Ratings) -> str:
     """A sentence on the items whose reported scores are surely too unreliable to use, or "" if there are none."""
-    parts = _item_parts(Responses(ratings))
+    parts = _item_parts(ratings)
     table = _table({item: part for item, part in parts.items() if part.response < part.rater + part.residual})
     poor = table[table["reported_high"] < UNUSABLE]
     if poor.empty:
@@ -75,8 +73,9 @@ def too_unreliable(ratings: Ratings) -> str:
     )
 
 
-def _item_parts(responses: Responses) -> dict[str, _Parts]:
-    ratings, quality = responses.ratings, responses.quality
+@remembered
+def _item_parts(ratings: Ratings) -> dict[str, _Parts]:
+    quality = quality_of(ratings)
     design, errors = quality.design, _rater_errors(quality)
     edges = np.searchsorted(design.item[design.live], np.arange(1, len(ratings.scales)))
     readers = np.split(design.readers[design.live], edges)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from hrm_engine.quality.design import opens
-from hrm_engine.quality.responses import Responses
+from hrm_engine.quality.responses import Responses, responses_of
 from hrm_engine.ratings.record import Ratings
 from hrm_engine.ratings.remembered import remembered
 
@@ -99,5 +99,5 @@ class Rereads:
 
 
 @remembered
-def reread_list(ratings: Ratings) -> pd.DataFrame:
-    return Rereads.of(Responses(ratings)).top()
+def rereads_of(ratings: Ratings) -> Rereads:
+    return Rereads.of(responses_of(ratings))

@@ -11,6 +11,7 @@ from hrm_engine.arithmetic import ratio
 from hrm_engine.quality.design import opens
 from hrm_engine.quality.model import Quality, quality_of
 from hrm_engine.ratings.record import Ratings
+from hrm_engine.ratings.remembered import remembered
 
 
 @dataclass(frozen=True, eq=False)
@@ -159,3 +160,8 @@ class Responses:
         key = more["item"].to_numpy(np.intp) * people + more["examinee"].to_numpy(np.intp)
         at = np.searchsorted(self.item * people + self.examinee, key)
         return table.join(more.drop(columns=["examinee", "item"]).set_axis(at))
+
+
+@remembered
+def responses_of(ratings: Ratings) -> Responses:
+    return Responses(ratings)

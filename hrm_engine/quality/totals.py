@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 
 from hrm_engine.errors import InputError
-from hrm_engine.quality.responses import Responses
+from hrm_engine.quality.responses import Responses, responses_of
+from hrm_engine.ratings.record import Ratings
+from hrm_engine.ratings.remembered import remembered
 from hrm_engine.settings import Settings
 from hrm_engine.wording import quoted
 
@@ -146,3 +148,8 @@ class Totals:
         columns = {"examinee": self.responses.ratings.labels("examinee")[at], "reported_total": reported[at]}
         columns |= {"adjusted_total": adjusted[at], "rounded_total": rounded[at], "total_se": self.se[at], "cut": cut}
         return pd.DataFrame(columns | {"change": np.where(up, "up", "down")}).iloc[order].reset_index(drop=True)
+
+
+@remembered
+def totals_of(ratings: Ratings) -> Totals:
+    return Totals(responses_of(ratings), ratings.settings)

@@ -95,6 +95,8 @@ class Ratings(Summarised):
     @cached_property
     def teams(self) -> pd.Series:
         """Each rater's team by name: the one that they scored in last, or "" where the file gives none."""
+        if self.labels("team").empty and self.excluded["team"].isna().all():
+            return pd.Series("", self.labels("rater"))
         rows = (self.table, self.excluded)  # a condition code is work too
         spells = pd.concat(one.groupby(["rater", "team"], observed=True)["time"].max().reset_index() for one in rows)
         latest = spells.sort_values("time", kind="stable", na_position="first").drop_duplicates("rater", keep="last")

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from functools import wraps
 from typing import Any, TypeVar, cast
-from weakref import WeakKeyDictionary
 
 import pandas as pd
 
@@ -13,13 +12,12 @@ Maker = TypeVar("Maker", bound=Callable[..., Any])
 
 
 def remembered(make: Maker) -> Maker:
-    """Keeps each result for as long as the ratings exist, so a result must not hold them. Callers may edit a table."""
-    made: WeakKeyDictionary[Ratings, dict[object, Any]] = WeakKeyDictionary()
+    """Like `cached_property`, for a function of ratings. A caller may edit the table that it gets."""
 
     @wraps(make)
     def recall(ratings: Ratings, *options: object, **named: object) -> Any:
-        own, key = made.setdefault(ratings, {}), (*options, *named.items())
-        result = own[key] if key in own else own.setdefault(key, make(ratings, *options, **named))
+        kept, key = vars(ratings).setdefault("_remembered", {}), (recall, *options, *named.items())
+        result = kept[key] if key in kept else kept.setdefault(key, make(ratings, *options, **named))
         return result.copy(deep=False) if isinstance(result, pd.DataFrame) else result
 
     return cast(Maker, recall)

@@ -13,7 +13,7 @@ import pandas as pd
 from hrm_engine.errors import InputError
 from hrm_engine.monitoring.profile import boundary_table
 from hrm_engine.monitoring.review import Review
-from hrm_engine.quality.responses import Responses
+from hrm_engine.quality.responses import Responses, responses_of
 from hrm_engine.ratings import cells
 from hrm_engine.ratings.record import Ratings, Scale
 from hrm_engine.training.feedback import crossings
@@ -36,7 +36,7 @@ class Candidates:
     def of(cls, ratings: Ratings, item: str) -> "Candidates":
         if item not in ratings.scales:
             raise InputError(f"There is no item called '{item}'. The items are: {', '.join(ratings.scales)}.")
-        return cls(Responses(ratings), item)
+        return cls(responses_of(ratings), item)
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -123,7 +123,7 @@ class Candidates:
 
 def with_other_traits(key: pd.DataFrame, ratings: Ratings) -> pd.DataFrame:
     """Add the papers' other items, where their key is safe."""
-    keys, responses = [key], Responses(ratings)
+    keys, responses = [key], responses_of(ratings)
     for item in (item for item in ratings.scales if item not in {*key["item"], *ratings.settings.multiple_choice}):
         found = Candidates(responses, item)
         other = found.key(found.table[found.table["chance"] >= SURE_ENOUGH], "other trait")
