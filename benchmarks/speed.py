@@ -7,6 +7,7 @@ Each measurement has a process of its own, and every run draws new ratings. Peak
 """
 
 import argparse
+import compileall
 import os
 import secrets
 import subprocess
@@ -123,6 +124,8 @@ def through_python(path: Path, scale: tuple[int, int] | None, brief: bool) -> di
 def through_command_line(path: Path, out: Path) -> dict[str, float]:
     """From the start of the process to its end. `fit` includes reading, the Patz fit and writing every table."""
     row = {}
+    for package in ("hrm_engine", "dashboard"):  # as pip does when it installs them
+        compileall.compile_dir(Path(__file__).parents[1] / package, quiet=1)
     for command in ("fit", "report"):
         began = time.perf_counter()
         main = "import sys; from dashboard.commands.main import main; sys.exit(main())"

@@ -2,7 +2,6 @@
 
 import argparse
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 
 import msgspec
 
@@ -31,11 +30,9 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _files(found: reviewing.Reviewed, early: dict[str, bytes], progress: Progress) -> Iterator[tuple[str, bytes]]:
-    with ThreadPoolExecutor(2) as workers:  # NumPy and Arrow let go of the interpreter for most of their time
-        made = workers.map(lambda name: early.get(name) or csv_bytes(output_table(found.review, name)), TABLES)
-        for done, name in enumerate(TABLES):
-            progress(done / len(TABLES), "Writing the tables")
-            yield f"{name}.csv", next(made)
+    for done, name in enumerate(TABLES):
+        progress(done / len(TABLES), "Writing the tables")
+        yield f"{name}.csv", early.get(name) or csv_bytes(output_table(found.review, name))
     yield "summary.json", msgspec.json.format(msgspec.json.encode(summary(found.review))) + b"\n"
     if found.training:
         yield from ((f"{name}.csv", csv_bytes(rows)) for name, (_, rows) in found.training.tables().items())

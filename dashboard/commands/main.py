@@ -1,6 +1,7 @@
 """The `raterscope` command. Only the chosen subcommand is imported, so only the dashboard loads Streamlit."""
 
 import argparse
+import gc
 import importlib
 import io
 import sys
@@ -32,6 +33,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     name = words.pop(0) if words and words[0] in SUBCOMMANDS else "serve"
     try:
         command = importlib.import_module(f"dashboard.commands.{name}")
+        if arguments is None:
+            gc.freeze()  # no collection need look at the imported modules again
         parser = _parser(name)
         command.add_arguments(parser)
         with one_blas_thread():

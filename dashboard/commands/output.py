@@ -38,13 +38,18 @@ def add_argument(parser: argparse.ArgumentParser) -> None:
 def check(arguments: argparse.Namespace, names: Iterable[str]) -> None:
     """Refuse, before any long work, a folder that cannot be written or in which an input would be replaced."""
     folder: Path = arguments.out
-    nearest = next(place for place in (folder.absolute(), *folder.absolute().parents) if os.path.lexists(place))
+    nearest = _nearest(folder)
     if not nearest.is_dir() or not os.access(nearest, os.W_OK):
         raise InputError(f"'{nearest}' is not a folder that you can write to. Give --out another.")
     inputs = {_identity(path) for path in (*arguments.paths, arguments.settings) if path and path.exists()}
     for target in (folder / name for name in names):
         if target.exists() and _identity(target) in inputs:
             raise InputError(f"The output would replace the input '{target}'. Give --out another folder.")
+
+
+def _nearest(folder: Path) -> Path:
+    """The folder, or the nearest one above it that exists."""
+    return next(place for place in (folder.absolute(), *folder.absolute().parents) if os.path.lexists(place))
 
 
 def _identity(path: Path) -> object:
@@ -60,9 +65,9 @@ def write(folder: Path, files: Iterable[tuple[str, bytes]], earlier: Earlier | N
     The files that `earlier` describes go too: a sheet that is left over would pass for today's, or show a name among
     aliases. Other files are left alone.
     """
-    aside = folder / f".raterscope-{secrets.token_hex(4)}"
+    aside = _nearest(folder) / f".raterscope-{secrets.token_hex(4)}"
     try:
-        aside.mkdir(parents=True)  # not mkdtemp: on Windows its files stay the owner's alone wherever they are moved
+        aside.mkdir()  # not mkdtemp: on Windows its files stay the owner's alone wherever they are moved
         new = {}
         for number, (name, content) in enumerate(files):
             new[folder / name] = aside / f"new{number}"
@@ -92,7 +97,7 @@ def _exchange(old: list[Path], new: dict[Path, Path], aside: Path) -> None:
             if path.exists():
                 undo.callback(path.replace(aside / f"old{number}").replace, path)
         for path, written in new.items():
-            path.parent.mkdir(exist_ok=True)
+            path.parent.mkdir(parents=True, exist_ok=True)
             undo.callback(written.replace(path).unlink)
         undo.pop_all()
 

@@ -98,7 +98,7 @@ def reviewed(
         _AHEAD.submit(meanwhile, shown)
         _AHEAD.submit(lambda: totals_of(shown).table())
         fit = hrm_engine.fit(ratings, progress=progress)
-        fit = replace(fit, ratings=shown.under(fit.settings))
+        fit = replace(fit, ratings=shown) if hidden else fit
         progress(1, "Comparing each rater with the typical rater")
         _AHEAD.submit(fit.patz_estimates)
         review = hrm_engine.monitor(fit).coached(log)

@@ -2,11 +2,13 @@ import html
 import io
 import re
 import zipfile
+from datetime import date, datetime
 
 import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
+from python_calamine import CalamineWorkbook
 
 from dashboard.commands.main import main
 from dashboard.paths import SAMPLES
@@ -14,6 +16,7 @@ from dashboard.reports.bundle import Exports
 from dashboard.reports.contents import review_tables
 from dashboard.reports.methods import methods
 from dashboard.reports.sheets import file_names
+from dashboard.reports.spreadsheet import csv_bytes
 from dashboard.reports.tables import TABLES
 from dashboard.reports.workbook import workbook_bytes
 from hrm_engine.monitoring.profile import standings
@@ -113,6 +116,38 @@ def test_a_table_past_the_row_limit_goes_on_in_further_sheets():
     assert book.sheetnames == ["contents", "long", "long 2", "long 3"]
     values = [row for sheet in book.worksheets[1:] for row in sheet.iter_rows(2, values_only=True)]
     assert values == [("007", 1 / 3), ("7", "inf"), ("=A1", 2), ("<r>x</r>", "-inf"), ("e", 5)]
+
+
+def test_each_kind_of_cell_comes_back_from_the_workbook_as_it_was():
+    rows = pd.DataFrame(
+        {
+            "text": [" a & b ", "bell\x07", "_x0041_", "two\r\nlines", None],
+            "time": pd.to_datetime(["2026-03-01 09:30:15", None, "1999-12-31 00:00:00", None, None]),
+            "whole": pd.array([1, None, -3, 10**12, 0], "Int64"),
+            "true": [True, False, True, True, False],
+            "any": pd.Series([1.5, "李", True, ("a",), None], dtype=object),
+        }
+    )
+    content = workbook_bytes({"cells": ("", rows), "none": ("", rows[:0])})
+    book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+    assert list(zip(*book.get_sheet_by_name("cells").to_python()[1:], strict=True)) == [
+        (" a & b ", "bell\x07", "_x0041_", "two\r\nlines", ""),
+        (datetime(2026, 3, 1, 9, 30, 15), "", date(1999, 12, 31), "", ""),
+        (1, "", -3, 10**12, 0),
+        (True, False, True, True, False),
+        (1.5, "李", True, "('a',)", ""),
+    ]
+    assert book.get_sheet_by_name("none").to_python() == [list(rows)]
+    sheet = openpyxl.load_workbook(io.BytesIO(content), read_only=True)["cells"]
+    assert sheet.calculate_dimension() == "A1:E6"
+
+
+def test_a_long_table_is_whole_in_both_forms():
+    rows = pd.DataFrame({"id": np.arange(70_000).astype(str), "x": np.random.default_rng(0).normal(size=70_000)})
+    rows.loc[40_000, ["id", "x"]] = 'a,"b"', np.nan
+    written = pd.read_csv(io.BytesIO(csv_bytes(rows)), dtype=str).astype({"x": float})
+    book = pd.read_excel(io.BytesIO(workbook_bytes({"a": ("", rows)})), "a", engine="calamine", dtype={"id": str})
+    assert written.equals(rows) and book.equals(rows)
 
 
 def test_the_methods_paragraph_follows_the_run(paper, review_of):
