@@ -1,13 +1,17 @@
+import os
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from threadpoolctl import threadpool_limits
 
 import hrm_engine
 from dashboard.paths import SAMPLES
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
+threadpool_limits(1)  # the tests already run side by side
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or every server and command would compile the project afresh
 
 
 @pytest.fixture(scope="session")

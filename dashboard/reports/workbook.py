@@ -97,8 +97,8 @@ def _cells(column: pd.Series, style: int) -> Pieces:
         case "M":
             return _between(number, (column - DAY_ZERO) / pd.Timedelta(days=1), "</v></c>")
         case "i" | "u" | "f":
-            cells, endless = _between(number, column, "</v></c>"), pa.array(column.abs().eq(np.inf).fillna(False))
-            return [pc.if_else(endless, _whole(_texts(column)), _whole(cells))] if endless.true_count else cells
+            cells, endless = _between(number, column, "</v></c>"), np.isinf(column.to_numpy(float, na_value=np.nan))
+            return [pc.if_else(endless, _whole(_texts(column)), _whole(cells))] if endless.any() else cells
     if len(column) > 1 and pd.api.types.infer_dtype(column) not in ("string", "categorical", "empty"):
         return [pa.concat_arrays([_whole(_cells(pd.Series([value]), style)) for value in column])]
     return _texts(column)

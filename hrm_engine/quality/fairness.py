@@ -209,7 +209,10 @@ def biased_raters(gaps: pd.DataFrame) -> pd.DataFrame:
 
 def bias_flags(ratings: Ratings) -> pd.DataFrame:
     """Rows for the table of flags. A bias over all items is flagged on each item that the rater scored."""
-    rows = biased_raters(subgroup_gaps(ratings))
+    gaps = subgroup_gaps(ratings)
+    if not gaps["biased"].any():
+        return pd.DataFrame()
+    rows = biased_raters(gaps)
     scored = ratings.table.loc[ratings.independent & ratings.table["rater"].isin(rows["rater"]), ["item", "rater"]]
     cells = scored.value_counts().loc[lambda n: n > 0].rename("reads").reset_index().astype({"item": str, "rater": str})
     rows = cells.merge(rows, on="rater", suffixes=("", "_seen"))

@@ -1,4 +1,5 @@
 import pytest
+from streamlit.components.v2.component_manager import BidiComponentManager
 from streamlit.testing.v1 import AppTest
 
 from dashboard.paths import SAMPLES, page_path
@@ -22,6 +23,8 @@ def open_page(monkeypatch):
     same session, pass the AppTest that came back as `ratings`.
     """
     monkeypatch.setattr(waiting, "PATIENCE", 120)
+    # Each AppTest would search all installed packages for components, and the pages use none.
+    monkeypatch.setattr(BidiComponentManager, "discover_and_register_components", lambda *_, **__: None)
 
     def start(ratings, hidden, settings):
         if isinstance(ratings, str):
