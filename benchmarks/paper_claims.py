@@ -1,4 +1,4 @@
-"""The paper's claims about the item layer and about θ, in simulation. Prints the tables of docs/variants.md.
+"""The paper's claims about the item layer and about θ, in simulation.
 
 python benchmarks/paper_claims.py [--seeds N]
 """
