@@ -16,7 +16,7 @@ from hrm_engine.ratings.reader.keys import check_key, check_team, join_items
 from hrm_engine.ratings.reader.layouts import KEY, Reading, lay_out
 from hrm_engine.ratings.reader.names import OWN_SLOTS, hints, slot_name
 from hrm_engine.ratings.reader.roles import Roles, answer, known_roles
-from hrm_engine.ratings.reader.score_columns import refuse_nested, settle_scores
+from hrm_engine.ratings.reader.score_columns import check_namesakes, refuse_nested, settle_scores
 from hrm_engine.ratings.reader.sheet import Sheet
 from hrm_engine.settings import Settings
 from hrm_engine.wording import quoted
@@ -101,6 +101,7 @@ class _Finder:
         join_items(roles)
         kind = settle_ids(roles, settings)
         settle_scores(roles, kind, settings)
+        check_namesakes(roles)
         layout = _layout(roles, kind, settings.layout)
         check_team(roles)
         check_key(roles)

@@ -49,6 +49,24 @@ def settle_scores(roles: Roles, kind: str, settings: Settings) -> None:
             roles.assign(name, "score")
 
 
+def check_namesakes(roles: Roles) -> None:
+    """A rater may be called Day or Judge. Then that column rises and falls with the scores, as no day or id would."""
+    contents, scores = roles.contents, [name for name in roles.of("score") if roles.contents[name].marks][:_COMPARED]
+    for role in ("rater", "item", "read", "attempt", "time", "team", "group") if len(scores) > 1 else ():
+        for name in roles.of(role):
+            own, top = contents.get(name), max(contents[one].high for one in scores)
+            if name in roles.stated or not (own and own.marks and own.distinct > 2 and top / 2 < own.high < 2 * top):
+                continue
+            table = pd.DataFrame({one: values(roles.column(one)) for one in (name, *scores)})
+            pairs = table[[name]].assign(mean=table[scores].mean(axis=1)).dropna()
+            if not roles.repeats("examinee") and pairs.corr().iloc[0, 1] > np.clip(
+                3 / np.sqrt(1 + len(pairs)), 0.4, 0.7
+            ):
+                text = f"The numbers in {quoted([name])} go with the scores, so it may be a rater's or a trait's name."
+                as_named = answer({name: role}, f"{quoted([name])} gives the {role}")
+                raise Ambiguity(text, [answer({name: "score"}), as_named])
+
+
 def _candidates(roles: Roles, kind: str, settings: Settings, score: list[str]) -> list[str]:
     """The other open columns of numbers or of a few words, but for those that are plainly something else."""
     contents, raters = roles.contents, {slot_name(name).slot for name in roles.of("rater")}

@@ -109,6 +109,15 @@ def test_a_guess_is_asked_about_once_and_the_right_reading_is_offered(read, answ
     assert expected in map(shape, answers(frame, most=1))
 
 
+@pytest.mark.parametrize("name", ["Day", "Read", "Judge", "Table"])
+def test_a_rater_whose_name_is_a_role_is_asked_about(read, answers, name):
+    frame = wide(["Smith", "Jones", name, "Lee"], student=WHAT[::4])
+    with pytest.raises(Ambiguity, match=f"'{name}' go with the scores"):
+        read(frame)
+    assert shape(next(answers(frame, most=1))) == (4, 0, 24, 1, 96)
+    assert shape(read(frame.assign(**{name: np.arange(24) % 3 + 1})))[4] == 72
+
+
 def test_the_question_gives_whole_readings_and_its_answer_holds_for_tomorrow(read):
     frame = ASKS["a form"][0]
     with pytest.raises(Ambiguity) as caught:
