@@ -19,7 +19,7 @@ TYPICAL = (
 CAUTION = "A flag is a reason to look, not a verdict: read some of the work before you act on it."
 PRIORITY_MEANINGS = {
     "act": "Sure, large enough to matter, and standing out from this pool.",
-    "watch": "A real effect, but a smaller one, one that is common in this pool, or one that has passed.",
+    "watch": "An effect that is smaller, less sure, common in this pool, or past.",
     "too_few": "No flag, and too little evidence to clear them.",
     "ok": "More likely than not to have no effect that matters.",
 }

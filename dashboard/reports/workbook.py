@@ -18,13 +18,20 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from xlsxwriter import Workbook
+from xlsxwriter.format import Format
 from xlsxwriter.utility import xl_range
+from xlsxwriter.worksheet import Worksheet
 
 from dashboard.reports.spreadsheet import Pieces, as_text, blocks, joined_rows
 
 SHEET_ROWS = 1_048_575  # Excel's limit, less the header
 CELL_LENGTH = 32_767  # Excel's limit
 DAY_ZERO = pd.Timestamp("1899-12-30")
+_STYLES = {
+    "heading": {"bold": True},
+    "time": {"num_format": "yyyy-mm-dd hh:mm:ss"},
+    "decimals": {"num_format": "0.000"},
+}
 _UNWRITABLE = "[\x00-\x08\x0b-\x1f\ufffe\uffff]"  # XML cannot hold these, so Excel spells them _xHHHH_
 
 Tables = Mapping[str, tuple[str, pd.DataFrame]]  # by sheet name: what it holds, and the table
@@ -35,11 +42,17 @@ def workbook_bytes(tables: Tables, sheet_rows: int = SHEET_ROWS) -> bytes:
     contents = pd.DataFrame([(name, about, len(rows)) for name, about, rows in parts], None, ["sheet", "holds", "rows"])
     sheets = {"contents": contents} | {name: rows for name, _, rows in parts}
     headings, file = io.BytesIO(), io.BytesIO()
+    styles = {name: [_style(column) for _, column in rows.items()] for name, rows in sheets.items()}
     with Workbook(headings, {"in_memory": True}) as book:
-        styles = [_add_sheet(book, name, rows) for name, rows in sheets.items()]
+        formats = {style: book.add_format(properties) for style, properties in _STYLES.items()}
+        for name, rows in sheets.items():
+            _add_headings(
+                book.add_worksheet(name), rows, [formats.get(one) for one in styles[name]], formats["heading"]
+            )
+    numbers = {style: one.xf_index for style, one in formats.items()}  # known once the book is closed
     bodies = {
-        f"xl/worksheets/sheet{number}.xml": (rows, [style.xf_index for style in own])
-        for number, (rows, own) in enumerate(zip(sheets.values(), styles, strict=True), 1)
+        f"xl/worksheets/sheet{place}.xml": (rows, [numbers.get(style, 0) for style in styles[name]])
+        for place, (name, rows) in enumerate(sheets.items(), 1)
     }
     with ZipFile(headings) as made, ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as whole:
         for name in made.namelist():
@@ -55,24 +68,20 @@ def _split(tables: Tables, sheet_rows: int) -> Iterator[tuple[str, str, pd.DataF
             yield f"{name} {part}", f"{about} (continued)", rows.iloc[first : first + sheet_rows]
 
 
-def _add_sheet(book: Workbook, name: str, rows: pd.DataFrame) -> list:
-    """All but the rows. Returns each column's format."""
-    sheet, bold, styles = book.add_worksheet(name), book.add_format({"bold": True}), []
+def _add_headings(sheet: Worksheet, rows: pd.DataFrame, formats: list[Format | None], bold: Format) -> None:
     for number, (heading, column) in enumerate(rows.items()):
         longest = 0 if column.dtype.kind in "iuf" else max(map(len, map(str, column.head(200))), default=0)
-        styles.append(book.add_format({"num_format": _number_format(column)}))
-        sheet.set_column(number, number, min(max(len(heading) + 4, longest + 2, 9), 70), styles[-1])
+        sheet.set_column(number, number, min(max(len(heading) + 4, longest + 2, 9), 70), formats[number])
         sheet.write_string(0, number, heading, bold)
     sheet.freeze_panes(1, 0)
-    sheet.autofilter(0, 0, len(rows), len(styles) - 1)
-    return styles
+    sheet.autofilter(0, 0, len(rows), len(formats) - 1)
 
 
-def _number_format(column: pd.Series) -> str:
+def _style(column: pd.Series) -> str:
     """Three decimals are shown where there are any to show. The cells keep them all."""
     if column.dtype.kind == "M":
-        return "yyyy-mm-dd hh:mm:ss"
-    return "0.000" if column.dtype.kind == "f" and (np.floor(2 * column) < 2 * column).any() else "General"
+        return "time"
+    return "decimals" if column.dtype.kind == "f" and (np.floor(2 * column) < 2 * column).any() else ""
 
 
 def _filled(sheet: bytes, rows: pd.DataFrame, styles: list[int]) -> Iterator[bytes]:

@@ -25,4 +25,4 @@ def test_a_figure_saves_as_svg_and_a_table_copies_whole(browser, room, tmp_path)
         copied = page.evaluate(PASTE)
     assert copied.count("<table") == 1
     assert copied.count("<tr") == 1 + 12
-    assert "Infit" in copied
+    assert "Infit" in copied and "px" not in copied

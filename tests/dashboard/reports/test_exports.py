@@ -128,7 +128,13 @@ def test_each_kind_of_cell_comes_back_from_the_workbook_as_it_was():
             "any": pd.Series([1.5, "李", True, ("a",), None], dtype=object),
         }
     )
-    content = workbook_bytes({"cells": ("", rows), "none": ("", rows[:0])})
+    content = workbook_bytes(
+        {
+            "none": ("", rows[:0]),
+            "cells": ("", rows),
+            "thirds": ("", pd.DataFrame([[1 / 3, 2 / 3, 2.5]], columns=list("abc"))),
+        }
+    )
     book = CalamineWorkbook.from_filelike(io.BytesIO(content))
     assert list(zip(*book.get_sheet_by_name("cells").to_python()[1:], strict=True)) == [
         (" a & b ", "bell\x07", "_x0041_", "two\r\nlines", ""),
@@ -138,8 +144,9 @@ def test_each_kind_of_cell_comes_back_from_the_workbook_as_it_was():
         (1.5, "李", True, "('a',)", ""),
     ]
     assert book.get_sheet_by_name("none").to_python() == [list(rows)]
-    sheet = openpyxl.load_workbook(io.BytesIO(content), read_only=True)["cells"]
-    assert sheet.calculate_dimension() == "A1:E6"
+    book = openpyxl.load_workbook(io.BytesIO(content), read_only=True)
+    assert book["cells"].calculate_dimension() == "A1:E6"
+    assert [cell.number_format for cell in book["thirds"][2]] == ["0.000", "0.000", "General"]
 
 
 def test_a_long_table_is_whole_in_both_forms():
