@@ -1,6 +1,9 @@
-"""The few sums that every part of the engine needs."""
+"""The few operations on arrays and tables that every part of the engine needs."""
+
+from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 
 Z95 = 1.959964  # standard errors from an estimate to each end of its 95% interval
 
@@ -9,3 +12,11 @@ def ratio(top: np.ndarray, bottom: np.ndarray, otherwise: float = 0.0) -> np.nda
     """`otherwise` where the bottom is not above 0."""
     result = np.full(np.broadcast_shapes(np.shape(top), np.shape(bottom)), otherwise)
     return np.divide(top, bottom, out=result, where=bottom > 0)
+
+
+def among(rows: pd.DataFrame, others: pd.DataFrame, keys: Sequence[str] = ("item", "rater")) -> np.ndarray:
+    """Which rows have the keys of one of the others."""
+    if rows.empty or others.empty:
+        return np.zeros(len(rows), bool)
+    mine, theirs = (zip(*(table[key].tolist() for key in keys), strict=True) for table in (rows, others))
+    return np.fromiter(map(set(theirs).__contains__, mine), bool)

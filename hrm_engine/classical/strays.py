@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from hrm_engine.arithmetic import among
 from hrm_engine.ratings import cells
 from hrm_engine.ratings.reasons import CONDITION_CODE, TEXT, Reason
 from hrm_engine.ratings.record import Ratings, Scale
@@ -34,7 +35,7 @@ def engine_strays(ratings: Ratings) -> pd.DataFrame:
     near = table.loc[table["examinee"].isin(strays["examinee"]) & (table["true_level"] < 0), [*_KEYS, "engine"]]
     near = near.astype(dict.fromkeys(_KEYS, str))
     strays = strays.merge(near.loc[~near["engine"], _KEYS[:2]].drop_duplicates())
-    return strays[~pd.MultiIndex.from_frame(strays[_KEYS]).isin(pd.MultiIndex.from_frame(near[_KEYS]))]
+    return strays[~among(strays, near, _KEYS)]
 
 
 def with_strays(ratings: Ratings, strays: pd.DataFrame) -> Ratings:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
+from hrm_engine.arithmetic import among
 from hrm_engine.drift.coaching import since_coaching
 from hrm_engine.drift.flags import OVER, changes
 from hrm_engine.drift.window import Drift
@@ -37,7 +38,7 @@ def flag_table(fit: Fit, flags: list[Flag], drift: Drift, sd: pd.Series) -> pd.D
 
     # The whole window's verdict gives way to what the rater does now.
     was = moved.assign(direction=moved["outdated"].map({"lenient": "high", "severe": "low"}), effect=moved["outdated"])
-    outdated = among(table, was, "direction") | among(table, was, "effect")
+    outdated = among(table, was, [*KEYS, "direction"]) | among(table, was, [*KEYS, "effect"])
     # A change adds to a rater's distance from others, but no more than its own size.
     change = table[KEYS].merge(moved[[*KEYS, "points"]], "left")["points"].to_numpy()
     outdated |= (table["effect"] == "low_precision").to_numpy() & (change >= table["points"].to_numpy())
@@ -87,14 +88,6 @@ def after_coaching(flags: pd.DataFrame, drift: Drift, log: pd.DataFrame) -> pd.D
             rows &= flags["state"] == ""
             flags.loc[rows, ["priority", "state", "action"]] = "watch", state, advice.STATE_ACTIONS[state]
     return _with_advice(flags)
-
-
-def among(rows: pd.DataFrame, others: pd.DataFrame, *also: str) -> np.ndarray:
-    """Which rows have the item, the rater and any further columns of one of the others."""
-    if rows.empty or others.empty:
-        return np.zeros(len(rows), bool)
-    mine, theirs = (zip(*(table[key].tolist() for key in (*KEYS, *also)), strict=True) for table in (rows, others))
-    return np.fromiter(map(set(theirs).__contains__, mine), bool)
 
 
 def _with_advice(flags: pd.DataFrame) -> pd.DataFrame:

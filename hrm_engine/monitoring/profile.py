@@ -12,10 +12,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import bdtr, bdtrc
 
+from hrm_engine.arithmetic import among
 from hrm_engine.classical.pairs import one_hot
 from hrm_engine.classical.reads import ItemReads, each_item
 from hrm_engine.monitoring.evidence import PanelComparison
-from hrm_engine.monitoring.priorities import among
 from hrm_engine.monitoring.review import Review
 from hrm_engine.monitoring.standing import standing
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from hrm_engine.arithmetic import among
 from hrm_engine.classical.reads import item_reads
 from hrm_engine.classical.tables import rater_agreement
 from hrm_engine.drift.window import Drift, follow
@@ -20,7 +21,7 @@ from hrm_engine.monitoring.flags import score_flags
 from hrm_engine.monitoring.halo import halo_flags
 from hrm_engine.monitoring.judging import Pool
 from hrm_engine.monitoring.people import PRIORITIES, concern_table, people_table
-from hrm_engine.monitoring.priorities import COACHING, KEYS, after_coaching, among, flag_table, shortened
+from hrm_engine.monitoring.priorities import COACHING, KEYS, after_coaching, flag_table, shortened
 from hrm_engine.monitoring.tables import criteria_table, evidence_table, rater_table, response_table
 from hrm_engine.quality.reliability import too_unreliable
 from hrm_engine.quality.rereads import Rereads, rereads_of

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from hrm_engine.arithmetic import among
 from hrm_engine.classical.pairs import within_one_point
 from hrm_engine.ratings import cells
 from hrm_engine.ratings.reasons import TEXT, Reason
@@ -96,7 +97,7 @@ def training_room(ratings: Ratings) -> Room:
     # A key that names no attempt, for a paper that nobody has reached, belongs to the set in progress.
     unscored = ratings.unscored.astype("str").fillna("")
     waiting = pd.concat([aside[~answered], unscored[unscored["item"].isin(list(ratings.scales))]])
-    waiting = waiting[(waiting["attempt"] != "") | ~_among(waiting, marks, ["item", "examinee"])]
+    waiting = waiting[(waiting["attempt"] != "") | ~among(waiting, marks, ["item", "examinee"])]
     waiting = waiting.replace({"attempt": {"": attempts[-1] if attempts else "1"}})
     key = _key(pd.concat([marks, waiting[waiting["attempt"].isin(attempts)]]), attempts, ratings)
     people = pd.concat([marks, aside])[["rater"]].query("rater != ''").drop_duplicates()
@@ -161,10 +162,6 @@ def _set_aside(ratings: Ratings, given: pd.DataFrame, live: bool) -> pd.DataFram
         scoring = ratings.table.loc[~ratings.table.index.isin(given.index), "source"].unique()
         ours &= (aside["attempt"] != "") | ~rows["source"].isin(list(scoring))
     return aside[ours & (aside["examinee"] != "") & ~aside["rater"].isin(ratings.settings.engines)]
-
-
-def _among(rows: pd.DataFrame, others: pd.DataFrame, columns: list[str]) -> np.ndarray:
-    return pd.MultiIndex.from_frame(rows[columns]).isin(pd.MultiIndex.from_frame(others[columns]))
 
 
 def _in_attempts(marks: pd.DataFrame) -> tuple[pd.DataFrame, bool]:
