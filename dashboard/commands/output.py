@@ -14,6 +14,7 @@ from tqdm import tqdm
 from hrm_engine.errors import InputError
 
 Earlier = Mapping[str, Callable[[bytes], bool]]  # a pattern of file names, and whether a file's content is ours
+Content = bytes | Iterable[bytes]  # whole, or in parts
 _BAR = "{percentage:3.0f}% |{bar:24}| {elapsed} {desc}"
 
 
@@ -58,7 +59,7 @@ def _identity(path: Path) -> object:
     return (status.st_dev, status.st_ino) if status.st_ino else str(path.resolve()).casefold()
 
 
-def write(folder: Path, files: Iterable[tuple[str, bytes]], earlier: Earlier | None = None) -> None:
+def write(folder: Path, files: Iterable[tuple[str, Content]], earlier: Earlier | None = None) -> None:
     """Replace an earlier run's results with `files`, or change nothing. Each is a name, which may hold a subfolder,
     and its content.
 
@@ -71,7 +72,8 @@ def write(folder: Path, files: Iterable[tuple[str, bytes]], earlier: Earlier | N
         new = {}
         for number, (name, content) in enumerate(files):
             new[folder / name] = aside / f"new{number}"
-            new[folder / name].write_bytes(content)
+            with new[folder / name].open("wb") as file:
+                file.writelines([content] if isinstance(content, bytes) else content)
         stale = [
             path
             for pattern, is_ours in (earlier or {}).items()

@@ -4,9 +4,9 @@ Arrow turns whole columns into text several times as fast as pandas, but its own
 """
 
 import codecs
-import io
 import re
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from itertools import groupby
 
 import pandas as pd
@@ -14,6 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 _BLOCK = 2**15  # rows at a time, so that their text stays in the processor's cache
+_WRITERS = ThreadPoolExecutor(2)
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?")
 
@@ -22,21 +23,26 @@ Pieces = list[pa.Array | str]  # of a row's text: each is a column, or the same 
 
 def csv_bytes(table: pd.DataFrame, *, for_excel: bool = False) -> bytes:
     """The table as UTF-8 CSV. Excel needs a byte order mark to read accents; scripts are better off without one."""
-    header = ",".join(_quoted(str(name)) for name in table.columns) + "\r\n"
-    file = io.BytesIO((codecs.BOM_UTF8 if for_excel else b"") + header.encode())
-    file.seek(0, io.SEEK_END)
-    for rows in blocks(table):
-        pieces = [piece for _, column in rows.items() for piece in (",", _cells(column))]
-        file.write(joined_rows([*pieces[1:], "\r\n"]))
-    return file.getvalue()
+    return b"".join([codecs.BOM_UTF8 if for_excel else b"", *csv_blocks(table)])
 
 
-def blocks(table: pd.DataFrame) -> Iterator[pd.DataFrame]:
-    return (table.iloc[first : first + _BLOCK] for first in range(0, len(table), _BLOCK))
+def csv_blocks(table: pd.DataFrame) -> Iterator[bytes]:
+    """`csv_bytes` in parts, which a file can take as they come."""
+    yield (",".join(_quoted(str(name)) for name in table.columns) + "\r\n").encode()
+    yield from written_rows(table, _csv_rows)
 
 
-def joined_rows(pieces: Pieces) -> pa.Buffer:
-    """The rows' UTF-8 text, one after another."""
+def _csv_rows(rows: pd.DataFrame) -> Pieces:
+    return [*[piece for _, column in rows.items() for piece in (",", _cells(column))][1:], "\r\n"]
+
+
+def written_rows(table: pd.DataFrame, pieces: Callable[[pd.DataFrame], Pieces]) -> Iterator[pa.Buffer]:
+    """The rows' UTF-8 text, in blocks. The next are made while the caller stores or compresses these."""
+    blocks = (table.iloc[first : first + _BLOCK] for first in range(0, len(table), _BLOCK))
+    return _WRITERS.map(lambda rows: _joined(pieces(rows)), blocks)
+
+
+def _joined(pieces: Pieces) -> pa.Buffer:
     merged: Pieces = []
     for same, some in groupby(pieces, lambda piece: isinstance(piece, str)):
         run = list(some)

@@ -7,7 +7,6 @@ ratings, one at a time, so the rows under each heading are made a column at a ti
 import io
 import re
 from collections.abc import Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import chain
 from xml.sax.saxutils import escape
@@ -22,7 +21,7 @@ from xlsxwriter.format import Format
 from xlsxwriter.utility import xl_range
 from xlsxwriter.worksheet import Worksheet
 
-from dashboard.reports.spreadsheet import Pieces, as_text, blocks, joined_rows
+from dashboard.reports.spreadsheet import Pieces, as_text, written_rows
 
 SHEET_ROWS = 1_048_575  # Excel's limit, less the header
 CELL_LENGTH = 32_767  # Excel's limit
@@ -88,14 +87,13 @@ def _filled(sheet: bytes, rows: pd.DataFrame, styles: list[int]) -> Iterator[byt
     size = f'<dimension ref="{xl_range(0, 0, len(rows), len(styles) - 1)}"/>'
     top, end, rest = re.sub(rb"<dimension [^>]*>", size.encode(), sheet).partition(b"</sheetData>")
     yield top
-    with ThreadPoolExecutor(1) as ahead:  # the next rows are made while these are compressed
-        yield from ahead.map(partial(_rows, styles), blocks(rows))
+    yield from written_rows(rows, partial(_rows, styles))
     yield end + rest
 
 
-def _rows(styles: list[int], rows: pd.DataFrame) -> pa.Buffer:
+def _rows(styles: list[int], rows: pd.DataFrame) -> Pieces:
     cells = (_cells(column, style) for (_, column), style in zip(rows.items(), styles, strict=True))
-    return joined_rows(["<row>", *chain.from_iterable(cells), "</row>"])
+    return ["<row>", *chain.from_iterable(cells), "</row>"]
 
 
 def _cells(column: pd.Series, style: int) -> Pieces:

@@ -161,10 +161,10 @@ def _missing(model: Model, point: Point, chunk: Chunk, scores: list[np.ndarray],
         along = _response_scores(response, scores[response.piece.item], len(share) + model.caseloads)
         x, h_by_class = along[: len(share)], response.by_class(h)
         weighted, flat_h = x * weight, h.reshape(h.shape[0] * h.shape[1], h.shape[2])
-        cross = (weighted @ h_by_class.mT).sum(axis=0)
+        cross = sum(map(np.dot, weighted, h_by_class.mT))
         weighted *= share[:, None]
         own = (flat_h.T * response.node_counts(weight).ravel()) @ flat_h
-        squares.append(np.vstack([np.hstack([(weighted @ x.mT).sum(axis=0), cross]), np.hstack([cross.T, own])]))
+        squares.append(np.vstack([np.hstack([sum(map(np.dot, weighted, x.mT)), cross]), np.hstack([cross.T, own])]))
         h_mean = h_by_class.sum(axis=0)
         means += [weighted.sum(axis=0) / weight, h_mean]
         terms.append((response, x, h.astype(x.dtype)))
@@ -177,11 +177,11 @@ def _missing(model: Model, point: Point, chunk: Chunk, scores: list[np.ndarray],
     for first, last, square in zip(edges, edges[1:], squares, strict=False):
         missing[first:last, first:last] = square
     mean = np.concatenate(means)
-    missing -= (mean * weight) @ mean.T
+    missing -= np.dot(mean * weight, mean.T)
     if with_caseloads:
         alpha = np.concatenate(alphas)
         half = np.concatenate(with_theta) + alpha * (posterior.theta[1] - posterior.prior_theta[1]) / 2
-        half = (alpha * weight) @ half.T
+        half = np.dot(alpha * weight, half.T)
         missing += half + half.T
     return missing
 
@@ -211,5 +211,5 @@ def _between_items(
             given_theta[first:last] *= response.cavity[live, some] / root
         flat = given_theta.reshape(edges[-1], root.size)
         for first, last in pairwise(edges[:-1]):
-            product[first:last, last:] += flat[first:last] @ flat[last:].T
+            product[first:last, last:] += np.dot(flat[first:last], flat[last:].T)
     return product + product.T

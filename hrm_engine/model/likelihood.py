@@ -1,6 +1,7 @@
 """The one likelihood: for each examinee, Σ_q w_q Π_items Σ_m P(m | θ_q) Π_ratings P(score | m).
 
-Arrays in a chunk have the examinees on their last axis.
+Arrays in a chunk have the examinees on their last axis. Sums over them use `np.dot`: where the result is small, `@`
+holds Python's lock, and the other chunks wait.
 """
 
 import math
@@ -56,7 +57,7 @@ class Response(NamedTuple):
         return np.multiply(sums, self.evidence[:, None], out=sums)
 
     def node_counts(self, weight: np.ndarray) -> np.ndarray:
-        return self.classes * (self.cavity @ (self.evidence * weight).T)
+        return self.classes * np.dot(self.cavity, (self.evidence * weight).T)
 
 
 class ChunkPosterior(NamedTuple):

@@ -82,8 +82,8 @@ def tasks(design: Design, items: int) -> np.ndarray:
     return connected_components(links, directed=False)[1]
 
 
-def _seats(review: Review, design: Design, task: np.ndarray) -> tuple[pd.DataFrame, Counter[tuple[int, int]]]:
-    """A row per task and person, busiest first, and how many responses each two such seats have both read."""
+def _seats(review: Review, design: Design, task: np.ndarray) -> tuple[pd.DataFrame, Counter[int]]:
+    """A row per task and person, busiest first, and by `_pair_code` how many responses two seats have both read."""
     ratings, cells = review.fit.ratings, review.raters.query("not engine")
     people = review.people.set_index("rater").loc[cells["rater"]].set_axis(cells.index)
     rater, least = ratings.labels("rater").get_indexer(cells["rater"]), review.settings.least_shared
@@ -105,26 +105,24 @@ def _seats(review: Review, design: Design, task: np.ndarray) -> tuple[pd.DataFra
     return _with_links(seats, design, task, least)
 
 
-def _with_links(
-    seats: pd.DataFrame, design: Design, task: np.ndarray, least: int
-) -> tuple[pd.DataFrame, Counter[tuple[int, int]]]:
+def _with_links(seats: pd.DataFrame, design: Design, task: np.ndarray, least: int) -> tuple[pd.DataFrame, Counter[int]]:
     """Adds each seat's connected `group`, and whether it is in a `fixed` pair on `least` responses or more."""
     # Each reader of a response is joined to the next: that links the same people as all their pairs would.
     of_cell = seats.index.get_indexer(pd.MultiIndex.from_arrays([task[design.cell_item], design.cell_rater]))
     seat, again = of_cell[design.cell], np.flatnonzero(~opens(design.response))
-    ends = np.sort([seat[again - 1], seat[again]], axis=0)
-    links = sparse.coo_array((np.ones(len(again), bool), tuple(ends)), shape=(len(seats), len(seats)))
+    ends = np.minimum(seat[again - 1], seat[again]), np.maximum(seat[again - 1], seat[again])
+    links = sparse.coo_array((np.ones(len(again), bool), ends), shape=(len(seats), len(seats)))
     twice = (design.live & (design.readers == 2))[design.response[again]]
     pair, people = (ends[0] * len(seats) + ends[1])[twice], design.examinee.max(initial=0) + 1
-    sittings = pd.unique(pair * people + design.examinee[design.response[again[twice]]])
-    pair, times = np.unique(sittings // people, return_counts=True)
-    met = pd.Series(times, list(np.divmod(pair, len(seats))))
-    closest = pd.concat([met.droplevel(0), met.droplevel(1)]).groupby(level=0).max()
+    sittings = np.sort(pair * people + design.examinee[design.response[again[twice]]])
+    pair, times = np.unique(sittings[opens(sittings)] // people, return_counts=True)
+    closest = np.zeros(len(seats), int)
+    np.maximum.at(closest, np.ravel(np.divmod(pair, len(seats))), np.tile(times, 2))
     seats = seats.reset_index().assign(group=connected_components(links, directed=False)[1] if len(seats) else 0)
     compared = pd.Series((design.live & (design.readers > 1)).astype(float) @ design.incidence).groupby(of_cell).max()
-    seats["fixed"] = closest.reindex(seats.index) >= FIXED * compared.reindex(seats.index).clip(lower=least)
+    seats["fixed"] = closest >= FIXED * compared.reindex(seats.index).clip(lower=least)
     seats["fixed"] &= seats.groupby("task")["n"].transform("size") > 2
-    return seats, Counter(dict(zip(met.index.tolist(), met.tolist(), strict=True)))
+    return seats, Counter(dict(zip(pair.tolist(), times.tolist(), strict=True)))
 
 
 @dataclass(eq=False)
@@ -133,7 +131,7 @@ class _Plan:
     also reads with an anchor, a well-measured member of the task's main group, which ties them to the typical rater."""
 
     seats: pd.DataFrame
-    met: Counter[tuple[int, int]]
+    met: Counter[int]
     left: int
     rows: list[tuple[int, int, int, str]] = field(default_factory=list)
 
@@ -207,13 +205,16 @@ class _Plan:
         return min(others, key=lambda other: self._met(seat, other))
 
     def _met(self, seat: int, other: int) -> int:
-        return self.met[min(seat, other), max(seat, other)]
+        return self.met[self._pair_code(seat, other)]
+
+    def _pair_code(self, seat: int, other: int) -> int:
+        return min(seat, other) * len(self.task) + max(seat, other)
 
     def _pair(self, seat: int, other: int, reads: int, reason: str) -> None:
         if reads := min(reads, self.left):
             pair = min(seat, other), max(seat, other)
             self.rows.append((*pair, reads, reason))
-            self.met[pair] += reads
+            self.met[self._pair_code(*pair)] += reads
             self.got[[seat, other]] += reads
             self.spare[max(pair, key=self.spare.__getitem__)] -= reads
             self.left -= reads
