@@ -5,8 +5,9 @@ Arrow turns whole columns into text several times as fast as pandas, but its own
 
 import codecs
 import re
+from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import groupby
 
 import pandas as pd
@@ -14,7 +15,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 _BLOCK = 2**15  # rows at a time, so that their text stays in the processor's cache
-_WRITERS = ThreadPoolExecutor(2)
+_AHEAD = 2  # blocks
+_WRITERS = ThreadPoolExecutor(_AHEAD)
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?")
 
@@ -38,8 +40,12 @@ def _csv_rows(rows: pd.DataFrame) -> Pieces:
 
 def written_rows(table: pd.DataFrame, pieces: Callable[[pd.DataFrame], Pieces]) -> Iterator[pa.Buffer]:
     """The rows' UTF-8 text, in blocks. The next are made while the caller stores or compresses these."""
-    blocks = (table.iloc[first : first + _BLOCK] for first in range(0, len(table), _BLOCK))
-    return _WRITERS.map(lambda rows: _joined(pieces(rows)), blocks)
+    ahead: deque[Future[pa.Buffer]] = deque()
+    for first in range(0, len(table), _BLOCK):
+        ahead.append(_WRITERS.submit(lambda rows: _joined(pieces(rows)), table.iloc[first : first + _BLOCK]))
+        if len(ahead) > _AHEAD:
+            yield ahead.popleft().result()
+    yield from (block.result() for block in ahead)
 
 
 def _joined(pieces: Pieces) -> pa.Buffer:

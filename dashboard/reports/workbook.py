@@ -6,16 +6,21 @@ ratings, one at a time, so the rows under each heading are made a column at a ti
 
 import io
 import re
-from collections.abc import Iterator, Mapping
+import stat
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import datetime
 from functools import partial
 from itertools import chain
+from typing import Any
 from xml.sax.saxutils import escape
-from zipfile import ZIP_DEFLATED, ZipFile
+from zipfile import ZipFile
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from isal import isal_zlib
+from stream_zip import ZIP_32, stream_zip
 from xlsxwriter import Workbook
 from xlsxwriter.format import Format
 from xlsxwriter.utility import xl_range
@@ -40,7 +45,7 @@ def workbook_bytes(tables: Tables, sheet_rows: int = SHEET_ROWS) -> bytes:
     parts = list(_split(tables, sheet_rows))
     contents = pd.DataFrame([(name, about, len(rows)) for name, about, rows in parts], None, ["sheet", "holds", "rows"])
     sheets = {"contents": contents} | {name: rows for name, _, rows in parts}
-    headings, file = io.BytesIO(), io.BytesIO()
+    headings = io.BytesIO()
     styles = {name: [_style(column) for _, column in rows.items()] for name, rows in sheets.items()}
     with Workbook(headings, {"in_memory": True}) as book:
         formats = {style: book.add_format(properties) for style, properties in _STYLES.items()}
@@ -53,11 +58,16 @@ def workbook_bytes(tables: Tables, sheet_rows: int = SHEET_ROWS) -> bytes:
         f"xl/worksheets/sheet{place}.xml": (rows, [numbers.get(style, 0) for style in styles[name]])
         for place, (name, rows) in enumerate(sheets.items(), 1)
     }
-    with ZipFile(headings) as made, ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as whole:
-        for name in made.namelist():
-            with whole.open(name, "w") as member:
-                member.writelines(_filled(made.read(name), *bodies[name]) if name in bodies else [made.read(name)])
-    return file.getvalue()
+    with ZipFile(headings) as made:
+        members = {name: made.read(name) for name in made.namelist()}
+    return _zipped({name: _filled(xml, *bodies[name]) if name in bodies else [xml] for name, xml in members.items()})
+
+
+def _zipped(members: Mapping[str, Iterable[bytes]]) -> bytes:
+    """ISA-L compresses three times as fast as zlib, but `zipfile` cannot be given another compressor."""
+    files = ((name, datetime(1980, 1, 1), stat.S_IFREG | 0o600, ZIP_32, parts) for name, parts in members.items())
+    deflate: Any = partial(isal_zlib.compressobj, 1, wbits=-isal_zlib.MAX_WBITS)
+    return b"".join(stream_zip(files, get_compressobj=deflate, extended_timestamps=False))
 
 
 def _split(tables: Tables, sheet_rows: int) -> Iterator[tuple[str, str, pd.DataFrame]]:
