@@ -101,8 +101,7 @@ class Fit(Summarised):
         with _FITTING_PATZ.setdefault(self.estimates, Lock()):
             if "patz" not in self.on_demand:
                 settings = self.settings.replace(prior="paper", classes=None)
-                near = None if self.settings.classes else self.estimates
-                self.on_demand["patz"] = fit_raters(self.ratings, settings, patz_raters, progress, near=near)
+                self.on_demand["patz"] = fit_raters(self.ratings, settings, patz_raters, progress)
         return self.on_demand["patz"]
 
     @cached_property

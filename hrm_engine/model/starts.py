@@ -27,7 +27,6 @@ from hrm_engine.model.constants import (
 from hrm_engine.model.curvature import starting_curvature
 from hrm_engine.model.layer import ItemLayer, RaterLayer
 from hrm_engine.model.optimise import Solution, maximise
-from hrm_engine.model.patz import Patz
 from hrm_engine.model.pooled_prior import PooledPrior
 from hrm_engine.model.posterior import Model, Part, Point
 from hrm_engine.model.recipe import rough_sizes
@@ -60,22 +59,20 @@ class Mode(NamedTuple):
 
 
 def start_from(model: Model, modes: list[Mode | None]) -> tuple[Model, bool]:
-    """The model with its start moved to where a fit with the same classes ended, as far as their layers agree.
+    """The model with its start moved to where a like fit with the same classes ended, as far as their layers agree.
 
     Also whether every rater was placed so, which leaves nothing to search for.
     """
-    vector, placed = model.start.copy(), 0
+    vector = model.start.copy()
     for part, place, mode in zip(model.parts, model.places, modes, strict=True):
         if mode is None:
             continue
-        if same_raters := isinstance(part.raters, Patz) == isinstance(mode.raters, Patz):
-            rows, width, placed = place.of(vector), min(place.width, mode.rows.shape[1]), placed + 1
-            rows[:, :width] = mode.rows[:, :width]
-            rows[:, 0] += part.raters.start()[:, 0] - mode.raters.start()[:, 0]  # each link has its own unit of d
-        # An item that stands alone has only class sizes, which mean little without the raters that gave them.
-        if type(part.item) is type(mode.item) and (same_raters or len(modes) > 1):
+        rows, width = place.of(vector), min(place.width, mode.rows.shape[1])
+        rows[:, :width] = mode.rows[:, :width]
+        rows[:, 0] += part.raters.start()[:, 0] - mode.raters.start()[:, 0]  # each link has its own unit of d
+        if type(part.item) is type(mode.item):
             vector[model.shared][place.item] = mode.item_values
-    return replace(model, start=vector), placed == len(modes)
+    return replace(model, start=vector), all(modes)
 
 
 def share_apart(sizes: np.ndarray, others: np.ndarray) -> float:
