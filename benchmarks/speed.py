@@ -26,6 +26,7 @@ import pandas as pd
 from markdown_table import show
 
 import hrm_engine
+from dashboard.commands import output
 from dashboard.reports.bundle import Exports
 from hrm_engine.drift.simulate import Window, simulate_window
 from hrm_engine.model.fitting import fit_raters
@@ -112,7 +113,7 @@ def through_python(path: Path, scale: tuple[int, int] | None, brief: bool) -> di
     timed("agreement", lambda: hrm_engine.rater_agreement(ratings))
     timed("read_csv", lambda: pd.read_csv(path, dtype=str))
     if len(ratings) <= LARGEST_CHECKED:
-        timed("report", lambda: dict(Exports(review, path.name, False).files()))
+        timed("report", lambda: output.write(path.parent / "report", Exports(review, path.name, False).files()))
         tight = fit_raters(ratings, fit.settings, sdt_raters, tightness=10).items
         row["SEs from a tight fit"] = max(
             abs((item.humans.estimate - tight[code].humans.estimate) / item.humans.covariance.standard_errors()).max()

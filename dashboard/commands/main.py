@@ -35,6 +35,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         command = importlib.import_module(f"dashboard.commands.{name}")
         if arguments is None:
             gc.freeze()  # no collection need look at the imported modules again
+            sys.setswitchinterval(5e-4)  # a thread that fills templates keeps those that compute waiting less
         parser = _parser(name)
         command.add_arguments(parser)
         with one_blas_thread():

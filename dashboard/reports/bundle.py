@@ -2,7 +2,7 @@
 
 import io
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,7 +15,7 @@ from dashboard.reports.sheets import file_names, sheet_pages, sheets_html
 from dashboard.reports.slips import WHO_MAY_START, Session
 from dashboard.reports.spreadsheet import csv_bytes
 from dashboard.reports.technical import technical_html
-from dashboard.reports.workbook import Tables, workbook_bytes
+from dashboard.reports.workbook import Tables, workbook_blocks, workbook_bytes
 from hrm_engine import Review
 from hrm_engine.model.stages import Progress, no_progress
 from hrm_engine.monitoring.profile import standings
@@ -82,13 +82,12 @@ class Exports:
                 archive.writestr(name, content)
         return file.getvalue()
 
-    def files(self, progress: Progress = no_progress) -> Iterator[tuple[str, bytes]]:
-        with ThreadPoolExecutor(1) as beside:  # a large workbook takes longer than all the rest
-            workbook = beside.submit(workbook_bytes, self._tables(progress))
-            yield REPORT, self.report()
-            yield TO_PRINT, self.flagged_sheets()
-            yield from self.sheets().items()
-            yield WORKBOOK, workbook.result()
+    def files(self, progress: Progress = no_progress) -> Iterator[tuple[str, bytes | Iterable[bytes]]]:
+        tables, beside = self._tables(progress), ThreadPoolExecutor(1)
+        pages = beside.submit(lambda: {REPORT: self.report(), TO_PRINT: self.flagged_sheets(), **self.sheets()})
+        beside.shutdown(wait=False)
+        yield WORKBOOK, workbook_blocks(tables)  # a large one takes longer than all the rest
+        yield from pages.result().items()
         if self.training:
             yield from self.training.files().items()
             yield f"{WHO_MAY_START}.csv", csv_bytes(self.training.standings, for_excel=True)

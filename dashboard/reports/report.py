@@ -10,6 +10,7 @@ from dashboard.reports import figures, scores
 from dashboard.reports.briefing import split_findings
 from dashboard.reports.methods import REFERENCE, methods
 from dashboard.reports.rendering import render
+from dashboard.reports.sheets import rows_by_rater
 from dashboard.reports.slips import Session
 from hrm_engine import Review, item_agreement
 from hrm_engine.monitoring.standing import undecided
@@ -23,7 +24,6 @@ def report_html(review: Review, standings: pd.DataFrame, title: str, training: S
     """`standings` is `profile.standings`, and `title` names the ratings."""
     listed, found = today(review), review.rescoring
     act, watch = (listed.people[listed.people["priority"] == priority] for priority in ("act", "watch"))
-    concerns = dict(list(listed.concerns[listed.concerns["rater"].isin(act["rater"][:MOST_ROWS])].groupby("rater")))
     first, *others = split_findings(listed.findings)
     return render(
         "report.html",
@@ -33,7 +33,7 @@ def report_html(review: Review, standings: pd.DataFrame, title: str, training: S
         act=act,
         watch=watch,
         first=first,
-        concerns=concerns,
+        concerns=rows_by_rater(listed.concerns),
         findings=said_once(pd.concat(others)),
         undecided=undecided(standings, listed),
         found=found,

@@ -48,7 +48,7 @@ def sheet_pages(
         "boundaries": profile.boundary_table(review, rater),
         "backreads": profile.backreading(review, rater, most=MOST["backreads"]),
     }
-    rows = {name: _by_rater(table[table["rater"] == rater] if rater else table) for name, table in tables.items()}
+    rows = {name: rows_by_rater(table[table["rater"] == rater] if rater else table) for name, table in tables.items()}
     names = [rater] if rater else listed.people["rater"]
     common = {
         "results": results,
@@ -87,7 +87,7 @@ def file_names(raters: Iterable[str]) -> dict[str, str]:
     return names
 
 
-def _by_rater(table: pd.DataFrame) -> dict[str, list[Any]]:
+def rows_by_rater(table: pd.DataFrame) -> dict[str, list[Any]]:
     rows = defaultdict(list)
     for row in table.itertuples(index=False):
         rows[row.rater].append(row)

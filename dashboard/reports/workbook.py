@@ -42,6 +42,11 @@ Tables = Mapping[str, tuple[str, pd.DataFrame]]  # by sheet name: what it holds,
 
 
 def workbook_bytes(tables: Tables, sheet_rows: int = SHEET_ROWS) -> bytes:
+    return b"".join(workbook_blocks(tables, sheet_rows))
+
+
+def workbook_blocks(tables: Tables, sheet_rows: int = SHEET_ROWS) -> Iterable[bytes]:
+    """`workbook_bytes` in parts, which a file can take as they come."""
     parts = list(_split(tables, sheet_rows))
     contents = pd.DataFrame([(name, about, len(rows)) for name, about, rows in parts], None, ["sheet", "holds", "rows"])
     sheets = {"contents": contents} | {name: rows for name, _, rows in parts}
@@ -63,11 +68,11 @@ def workbook_bytes(tables: Tables, sheet_rows: int = SHEET_ROWS) -> bytes:
     return _zipped({name: _filled(xml, *bodies[name]) if name in bodies else [xml] for name, xml in members.items()})
 
 
-def _zipped(members: Mapping[str, Iterable[bytes]]) -> bytes:
+def _zipped(members: Mapping[str, Iterable[bytes]]) -> Iterable[bytes]:
     """ISA-L compresses three times as fast as zlib, but `zipfile` cannot be given another compressor."""
     files = ((name, datetime(1980, 1, 1), stat.S_IFREG | 0o600, ZIP_32, parts) for name, parts in members.items())
     deflate: Any = partial(isal_zlib.compressobj, 1, wbits=-isal_zlib.MAX_WBITS)
-    return b"".join(stream_zip(files, get_compressobj=deflate, extended_timestamps=False))
+    return stream_zip(files, 2**22, deflate, extended_timestamps=False)
 
 
 def _split(tables: Tables, sheet_rows: int) -> Iterator[tuple[str, str, pd.DataFrame]]:

@@ -39,17 +39,16 @@ class Pairs:
 
         Counts keep the cost linear in reads, however many raters read one response.
         """
-        size, responses = len(points), int(response.max(initial=0)) + 1
-        paired = np.diff(others.indptr) > 0
+        size, paired = len(points), np.diff(others.indptr) > 0
         case = np.zeros(len(focal), np.int64)
-        case[paired], cases = pd.factorize(comparison[paired].astype(np.int64) * responses + response[paired])
+        cases, case[paired] = np.unique((response * comparisons + comparison)[paired], return_inverse=True)
         read = np.repeat(np.arange(len(focal)), np.diff(others.indptr))
         cell, cells = pd.factorize((comparison[read].astype(np.int64) * size + others.indices) * size + focal[read])
         case = case[read]
         weight = others.data / np.bincount(case, others.data)[case]
         return cls(
             sparse.coo_array((weight, (case, cell)), shape=(len(cases), len(cells))),
-            cases // responses,
+            cases % comparisons,
             cells // size**2,
             cells // size % size,
             cells % size,

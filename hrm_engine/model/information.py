@@ -161,7 +161,7 @@ def _missing(model: Model, point: Point, chunk: Chunk, scores: list[np.ndarray],
         along = _response_scores(response, scores[response.piece.item], len(share) + model.caseloads)
         x, h_by_class = along[: len(share)], response.by_class(h)
         weighted, flat_h = x * weight, h.reshape(h.shape[0] * h.shape[1], h.shape[2])
-        cross = sum(map(np.dot, weighted, h_by_class.mT))
+        cross = np.sum(list(map(np.dot, weighted, h_by_class.mT)), axis=0)
         weighted *= share[:, None]
         own = (flat_h.T * response.node_counts(weight).ravel()) @ flat_h
         squares.append(np.vstack([np.hstack([sum(map(np.dot, weighted, x.mT)), cross]), np.hstack([cross.T, own])]))

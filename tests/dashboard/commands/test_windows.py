@@ -101,9 +101,13 @@ def test_a_log_in_cp1252_takes_any_name(tmp_path, monkeypatch):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("place", ["pathlib.Path.write_bytes", "dashboard.reports.bundle.workbook_bytes"])
+@pytest.mark.parametrize(
+    "place", ["pathlib.Path.open", "dashboard.reports.bundle.report_html", "dashboard.reports.workbook._rows"]
+)
 def test_a_full_disk_under_report_gives_one_message(results, monkeypatch, capsys, place):
-    def full(*_, **__):
+    def full(target, *arguments, really_open=Path.open, **options):
+        if isinstance(target, Path) and "wb" not in arguments:
+            return really_open(target, *arguments, **options)
         raise OSError(errno.ENOSPC, "No space left on device")
 
     monkeypatch.setattr(place, full)
