@@ -78,6 +78,7 @@ TARGETS = (
     *("paper", "100k", "7-traits", "16-traits-0-7", "30-prompts", "100-prompts", "1000-prompts"),
     *("31-points", "21-points", "million", "20,000-raters"),
 )
+RUNS = 5  # of each command, in turn with Python; one run of such a ratio can be a sixth out
 LARGEST_CHECKED = 2_000_000  # ratings up to which the fit is repeated with tight tolerances, and reports are written
 
 
@@ -124,7 +125,8 @@ def through_python(path: Path, scale: tuple[int, int] | None, brief: bool) -> di
 
 def through_command_line(path: Path, out: Path) -> dict[str, float]:
     """From the start of the process to its end. `fit` includes reading, the Patz fit and writing every table."""
-    row = {}
+    python = apart(through_python, path, None, True)
+    row = {"fit + monitor in Python": (both := python["fit"] + python["monitor"])}
     for package in ("hrm_engine", "dashboard"):  # as pip does when it installs them
         compileall.compile_dir(Path(__file__).parents[1] / package, quiet=1)
     for command in ("fit", "report"):
@@ -134,6 +136,7 @@ def through_command_line(path: Path, out: Path) -> dict[str, float]:
         _, status, usage = os.wait4(process.pid, 0)
         assert status == 0
         row |= {command: time.perf_counter() - began, f"{command}, peak MB": usage.ru_maxrss / 1024}
+        row[f"{command} / (fit + monitor)"] = row[command] / both
     return row
 
 
@@ -171,10 +174,12 @@ def main() -> None:
                     row["against baseline"] = both / baseline_seconds(options.baseline, path)
             in_turn = shape == "million" if options.targets else shape in COMMAND_LINE or shape not in SHAPES
             if "cli" in options.only and in_turn:
-                row = command_line[name] = through_command_line(path, Path(folder) / "out")
-                if name in python:
-                    row |= {f"{command} / (fit + monitor)": row[command] / both for command in ("fit", "report")}
-    for title, rows in (("Python, in seconds", python), ("Command line, in seconds", command_line)):
+                runs = [through_command_line(path, Path(folder) / f"out{number}") for number in range(RUNS)]
+                command_line[name] = pd.DataFrame(runs).median().to_dict()
+    for title, rows in (
+        ("Python, in seconds", python),
+        (f"Command line: medians of {RUNS} runs, in seconds", command_line),
+    ):
         if rows:
             show(title, pd.DataFrame.from_dict(rows, orient="index").rename_axis("shape"), digits=2)
     if "browser" in options.only and not options.targets:

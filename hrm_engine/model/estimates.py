@@ -165,7 +165,7 @@ def latent_posteriors(solution: Solution) -> tuple[list[np.ndarray], np.ndarray]
         pass
     people = [np.searchsorted(model.people, part.reads.person) for part in model.parts]
     rows = [np.searchsorted(person, model.alike[person]) for person in people]
-    return [one[row] for one, row in zip(classes, rows, strict=True)], theta[model.alike]
+    return [one.take(row, axis=0) for one, row in zip(classes, rows, strict=True)], theta.take(model.alike, axis=0)
 
 
 def item_parameters(solution: Solution, codes: list[int]) -> list[tuple[int, str, float, float]]:

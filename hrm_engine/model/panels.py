@@ -58,7 +58,7 @@ def make_panels(ratings: Ratings, settings: Settings) -> Panels:
                 continue
             members = units.take(members_of[code, is_engine])
             own = rows[engine[rows] == is_engine]
-            unit = np.searchsorted(members["rater"].to_numpy(), rater[own])
+            unit = pd.Index(members["rater"]).get_indexer(rater[own])
             reads = _reads(examinee[own], unit, level[own], truth[own], (len(members), len(scale), classes))
             if is_engine:
                 engines[code] = Panel(code, members, reads)
