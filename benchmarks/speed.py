@@ -1,6 +1,6 @@
 """Time every stage through Python, the command line and the browser, with peak memory.
 
-python benchmarks/speed.py --targets [FILE ...] [--baseline SCRIPT]    the table of docs/speed.md, in a few minutes
+python benchmarks/speed.py --targets [FILE ...] [--baseline SCRIPT]    the table of docs/speed.md, in about 12 minutes
 python benchmarks/speed.py [SHAPE or FILE ...] [--baseline SCRIPT] [--only python|cli|browser ...] [--seed N]
 
 Each measurement has a process of its own, and every run draws new ratings. Peak memory needs Linux.
@@ -10,6 +10,7 @@ import argparse
 import compileall
 import os
 import secrets
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -78,7 +79,7 @@ TARGETS = (
     *("paper", "100k", "7-traits", "16-traits-0-7", "30-prompts", "100-prompts", "1000-prompts"),
     *("31-points", "21-points", "million", "20,000-raters"),
 )
-RUNS = 5  # of each command, in turn with Python; one run of such a ratio can be a sixth out
+RUNS = 5  # of each target, since a ratio of two single runs can be a fifth out
 LARGEST_CHECKED = 2_000_000  # ratings up to which the fit is repeated with tight tolerances, and reports are written
 
 
@@ -136,6 +137,7 @@ def through_command_line(path: Path, out: Path) -> dict[str, float]:
         _, status, usage = os.wait4(process.pid, 0)
         assert status == 0
         row |= {command: time.perf_counter() - began, f"{command}, peak MB": usage.ru_maxrss / 1024}
+        shutil.rmtree(out)
         row[f"{command} / (fit + monitor)"] = row[command] / both
     return row
 
@@ -150,6 +152,10 @@ def apart(function: Callable[..., Any], *arguments: Any) -> Any:
         return process.submit(function, *arguments).result()
 
 
+def medians(measure: Callable[[], dict[str, float]], runs: int) -> dict[str, float]:
+    return pd.DataFrame([measure() for _ in range(runs)]).median().to_dict()
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("shapes", nargs="*", help=f"ratings files, or any of {list(SHAPES)}".replace("%", "%%"))
@@ -158,7 +164,8 @@ def main() -> None:
     parser.add_argument("--baseline", type=Path, help="another program's fit, to time in the same run")
     parser.add_argument("--seed", type=int, default=secrets.randbelow(10**6), help="default: a new one")
     options = parser.parse_args()
-    print(f"Seed {options.seed}, {os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}")
+    runs = RUNS if options.targets else 1
+    print(f"Seed {options.seed}, {os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}, medians of {runs}")
     python, command_line = {}, {}
     for shape in [*TARGETS, *options.shapes] if options.targets else options.shapes or SHAPES:
         with tempfile.TemporaryDirectory() as folder:
@@ -166,7 +173,8 @@ def main() -> None:
             if shape in SHAPES:
                 apart(write, shape, options.seed, path := Path(folder) / "ratings.csv")
             if "python" in options.only:
-                row = python[name] = apart(through_python, path, SCALES.get(shape), options.targets)
+                timing = partial(apart, through_python, path, SCALES.get(shape), options.targets)
+                row = python[name] = medians(timing, runs)
                 both = row["fit"] + row["monitor"]
                 if "100k" in python:
                     row["against 100k"] = both / (python["100k"]["fit"] + python["100k"]["monitor"])
@@ -174,11 +182,10 @@ def main() -> None:
                     row["against baseline"] = both / baseline_seconds(options.baseline, path)
             in_turn = shape == "million" if options.targets else shape in COMMAND_LINE or shape not in SHAPES
             if "cli" in options.only and in_turn:
-                runs = [through_command_line(path, Path(folder) / f"out{number}") for number in range(RUNS)]
-                command_line[name] = pd.DataFrame(runs).median().to_dict()
+                command_line[name] = medians(partial(through_command_line, path, Path(folder) / "out"), runs)
     for title, rows in (
         ("Python, in seconds", python),
-        (f"Command line: medians of {RUNS} runs, in seconds", command_line),
+        ("Command line, in seconds", command_line),
     ):
         if rows:
             show(title, pd.DataFrame.from_dict(rows, orient="index").rename_axis("shape"), digits=2)
