@@ -125,7 +125,10 @@ def through_python(path: Path, scale: tuple[int, int] | None, brief: bool) -> di
 
 
 def through_command_line(path: Path, out: Path) -> dict[str, float]:
-    """From the start of the process to its end. `fit` includes reading, the Patz fit and writing every table."""
+    """From the start of the process to its end. `fit` includes reading, the Patz fit and writing every table.
+
+    Python is timed afresh before each run, so that both sides of a ratio meet the same load.
+    """
     python = apart(through_python, path, None, True)
     row = {"fit + monitor in Python": (both := python["fit"] + python["monitor"])}
     for package in ("hrm_engine", "dashboard"):  # as pip does when it installs them
