@@ -80,8 +80,9 @@ def unit_blocks(model: Model, point: Point, complete: list[np.ndarray]) -> list[
 
 
 def _totals(work: Callable[[Chunk], list[tuple[int, np.ndarray]]], model: Model) -> dict[int, np.ndarray]:
+    """Sums by unit and score. A model with no units needs no pass for them."""
     totals: dict[int, np.ndarray] = {}
-    for sums in over_chunks(work, model.chunks):
+    for sums in over_chunks(work, model.chunks if model.shared.start else []):
         for item, one in sums:
             totals[item] = np.add(totals.get(item, 0), one, dtype=float)
     return totals

@@ -36,7 +36,28 @@ def maximise(
     climb = Climb(model, model.start if start is None else start, progress)
     climb.steps(starting_curvature(model, climb.point), FIRST_STEPS, bound)
 
-    # Learn: update the priors, climb part of the way under a rough curvature, and stop when the priors have settled.
+    # Approach: climb under a rough curvature, in turn with the priors' learning if they have any to do.
+    if any(isinstance(part.prior, PooledPrior) for part in model.parts):
+        _learn(climb, rounds, settled, bound)
+    else:
+        for _ in rounds:
+            if climb.steps(climb.curvature(rough=True), STEPS, settled) < STEPS:
+                break
+
+    # Finish: take the full information near the mode, where it gives the standard errors, and climb the rest.
+    for _ in rounds:
+        shape = climb.curvature(rough=False)
+        was_near = climb.steepness(shape) < near
+        climb.steps(shape, STEPS, bound / 2)
+        climb.use_double_precision()
+        climb.steps(shape, STEPS, bound)
+        if was_near and climb.steepness(shape) <= bound:
+            break
+    return Solution(climb.model, climb.point, shape, climb.steepness(shape))
+
+
+def _learn(climb: Climb, rounds: range, settled: float, bound: float) -> None:
+    """Update the priors and climb part of the way, until an update no longer moves the gradient."""
     outdated = True
     for _ in rounds:
         complete = complete_blocks(climb.model, climb.point)
@@ -51,17 +72,6 @@ def maximise(
         outdated = climb.steps(shape, STEPS, max(moved / ROUND_GAIN, bound)) > SLOW_STEPS
         if moved <= settled:
             break
-
-    # Finish: take the full information near the mode, where it gives the standard errors, and climb the rest.
-    for _ in rounds:
-        shape = climb.curvature(rough=False)
-        was_near = climb.steepness(shape) < near
-        climb.steps(shape, STEPS, bound / 2)
-        climb.use_double_precision()
-        climb.steps(shape, STEPS, bound)
-        if was_near and climb.steepness(shape) <= bound:
-            break
-    return Solution(climb.model, climb.point, shape, climb.steepness(shape))
 
 
 def _learned(part: Part, at: PartPoint, complete: np.ndarray, block: np.ndarray) -> RaterPrior:

@@ -211,13 +211,13 @@ def test_a_band_far_out_in_either_tail_keeps_its_probability(link, expected):
 )
 def test_table_1s_class_sizes_follow_from_its_a_and_b_on_11_gauss_hermite_nodes(item, published):
     nodes, weights = np.polynomial.hermite_e.hermegauss(11)
-    table = PartialCredit(nodes, np.ones(5)).table(np.r_[PAPER_ITEMS[item].a, PAPER_ITEMS[item].b])
+    table = PartialCredit(nodes, np.ones(5)).curves(np.r_[PAPER_ITEMS[item].a, PAPER_ITEMS[item].b])
     np.testing.assert_allclose(weights @ np.exp(table.log_p) / weights.sum(), published, atol=0.005)
 
 
 def test_the_even_nodes_serve_for_table_1s_sharper_item():
     def sizes(count):
-        table = PartialCredit(even_nodes(count), np.ones(5)).table(np.r_[PAPER_ITEMS[1].a, PAPER_ITEMS[1].b])
+        table = PartialCredit(even_nodes(count), np.ones(5)).curves(np.r_[PAPER_ITEMS[1].a, PAPER_ITEMS[1].b])
         return node_weights(even_nodes(count)) @ np.exp(table.log_p)
 
     np.testing.assert_allclose(sizes(31), sizes(2001), atol=1e-4)
