@@ -1,16 +1,11 @@
-"""The `raterscope` command. Only the chosen subcommand is imported, so only the dashboard loads Streamlit."""
+"""The `raterscope` command. It sets its process up before it imports anything large."""
 
-import argparse
+import ctypes
 import gc
-import importlib
 import io
+import platform
 import sys
 from collections.abc import Sequence
-from typing import NoReturn
-
-from dashboard.commands.reading_options import explain
-from hrm_engine.errors import InputError
-from hrm_engine.model.fitting import one_blas_thread
 
 SUBCOMMANDS = {
     "fit": "fit the model and write its tables",
@@ -18,11 +13,8 @@ SUBCOMMANDS = {
     "compare": "compare the model with its variants, and check its fit",
     "add": "add an export to a saved project",
 }
-
-
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise InputError(f"{message}. See '{self.prog} --help'.")
+# Options of glibc's `mallopt`: keep freed memory, take arrays of up to 32 MB from it, and share it among threads.
+_ALLOCATOR = {-1: 2**31 - 1, -3: 2**25, -8: 1}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -31,35 +23,21 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     words = list(sys.argv[1:] if arguments is None else arguments)
     name = words.pop(0) if words and words[0] in SUBCOMMANDS else "serve"
-    try:
-        command = importlib.import_module(f"dashboard.commands.{name}")
-        if arguments is None:
-            gc.freeze()  # no collection need look at the imported modules again
-            sys.setswitchinterval(5e-4)  # a thread that fills templates keeps those that compute waiting less
-        parser = _parser(name)
-        command.add_arguments(parser)
-        with one_blas_thread():
-            command.run(parser.parse_intermixed_args(words))
-    except InputError as error:
-        print(f"raterscope: {explain(error)}", file=sys.stderr)
-        return 2
-    except OSError as error:
-        place = f"'{error.filename}' cannot be used" if error.filename else "A file cannot be read or written"
-        print(f"raterscope: {place}: {error.strerror or error}.", file=sys.stderr)
-        return 2
-    except KeyboardInterrupt:
-        return 130
-    return 0
+    one_job = arguments is None and name in SUBCOMMANDS
+    if one_job:
+        _suit_one_job()
+    from dashboard.commands.dispatch import dispatch
+
+    status = dispatch(name, words, SUBCOMMANDS)
+    if one_job:
+        gc.freeze()  # spares the last collection
+    return status
 
 
-def _parser(name: str) -> argparse.ArgumentParser:
-    if name in SUBCOMMANDS:
-        summary = SUBCOMMANDS[name]
-        return _Parser(prog=f"raterscope {name}", description=f"{summary[0].upper()}{summary[1:]}.")
-    others = "\n".join(f"  raterscope {other:<9}{summary}" for other, summary in SUBCOMMANDS.items())
-    return _Parser(
-        prog="raterscope",
-        description="Open the dashboard, which shows which raters need help, with what, and how sure that is.",
-        epilog=f"other commands, each with its own --help:\n{others}",
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-    )
+def _suit_one_job() -> None:
+    """A process that ends with its job need give no memory back. Fresh pages cost a large job a tenth of its time."""
+    gc.set_threshold(100_000)
+    sys.setswitchinterval(5e-4)  # a thread that fills templates keeps those that compute waiting less
+    if platform.libc_ver()[0] == "glibc":
+        for option, value in _ALLOCATOR.items():
+            ctypes.CDLL(None).mallopt(option, value)

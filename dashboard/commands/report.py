@@ -4,6 +4,7 @@ import argparse
 from itertools import chain
 
 from dashboard.commands import output, reviewing
+from dashboard.commands.forking import forked
 from dashboard.reports import slips
 from dashboard.reports.bundle import REPORT, SHEETS, TO_PRINT, WORKBOOK, Exports
 from dashboard.reports.contents import prepare
@@ -29,7 +30,7 @@ def run(arguments: argparse.Namespace) -> None:
     output.check(arguments, [REPORT, WORKBOOK, TO_PRINT, *_OCCASIONAL])
     found = reviewing.reviewed(arguments, prepare, arguments.hide_names)
     exports = Exports(found.review, found.title, arguments.hide_names, found.training)
-    with output.progress() as progress:
+    with forked(exports.documents, len(found.review.fit.ratings)) as documents, output.progress() as progress:
         technical = [(TECHNICAL, exports.technical(progress))] if arguments.technical else []
-        output.write(arguments.out, chain(technical, exports.files(progress)), _EARLIER)
+        output.write(arguments.out, chain(technical, exports.files(progress, documents)), _EARLIER)
     print(*found.outcome(), f"The report, the workbook and the sheets are in {arguments.out}", sep="\n")

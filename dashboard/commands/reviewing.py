@@ -5,13 +5,17 @@ from codecs import BOM_UTF8
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import hrm_engine
 from dashboard.commands import options, output
+from dashboard.commands.forking import forked
 from dashboard.reports import briefing
 from dashboard.reports.privacy import aliases, hide_names
+from dashboard.reports.tables import prepare_tables
 from dashboard.runtime.sources import Source
+from hrm_engine.model.fitting import fit_patz
 from hrm_engine.monitoring.today import today
 from hrm_engine.quality.totals import totals_of
 from hrm_engine.ratings import receipt
@@ -76,7 +80,7 @@ def chosen_source(arguments: argparse.Namespace) -> Source:
 
 def reviewed(
     arguments: argparse.Namespace,
-    meanwhile: Callable[[hrm_engine.Ratings], object],
+    meanwhile: Callable[[hrm_engine.Ratings], object] = len,
     hidden: bool = False,
     *,
     with_receipt: bool = False,
@@ -94,14 +98,15 @@ def reviewed(
     if hidden:
         log, whole = log.assign(rater=log["rater"].map(aliases(whole, "rater"))), hide_names(whole)
         shown = options.chosen_span(whole, arguments)
-    with output.progress() as progress:
-        _AHEAD.submit(meanwhile, shown)
-        _AHEAD.submit(lambda: totals_of(shown).table())
+    with forked(partial(fit_patz, ratings), len(ratings)) as patz, output.progress() as progress:
+        _AHEAD.submit(lambda: (totals_of(shown).se, meanwhile(shown)))
         fit = hrm_engine.fit(ratings, progress=progress)
         fit = replace(fit, ratings=shown) if hidden else fit
         progress(1, "Comparing each rater with the typical rater")
-        _AHEAD.submit(fit.patz_estimates)
+        ahead = _AHEAD.submit(prepare_tables, shown)
         review = hrm_engine.monitor(fit).coached(log)
+        fit.on_demand["patz"] = patz(lambda share, _: progress(share, "Fitting the Patz model"))
+        ahead.result()
     if not has_qualifying(whole):
         return Reviewed(source.name, review, None)
     from dashboard.reports.slips import qualifying_session  # its templates would slow every other run

@@ -2,8 +2,7 @@
 
 import io
 import zipfile
-from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -57,11 +56,10 @@ class Exports:
         return technical_html(self.review, self.title, self.hidden, progress).encode()
 
     def _tables(self, progress: Progress) -> Tables:
-        with ThreadPoolExecutor(1) as beside:
-            gathered = beside.submit(lambda: review_tables(self.review, self.standings, self.hidden))
-            self.review.fit.patz_estimates(lambda share, _: progress(share / 2, "Fitting the Patz model"))
+        self.review.fit.patz_estimates(lambda share, _: progress(share / 2, "Fitting the Patz model"))
         progress(1 / 2, "Writing the workbook")
-        return {**(self.training.tables() if self.training else {}), **gathered.result()}
+        training = self.training.tables() if self.training else {}
+        return {**training, **review_tables(self.review, self.standings, self.hidden)}
 
     def workbook(self, progress: Progress = no_progress) -> bytes:
         return workbook_bytes(self._tables(progress))
@@ -82,12 +80,15 @@ class Exports:
                 archive.writestr(name, content)
         return file.getvalue()
 
-    def files(self, progress: Progress = no_progress) -> Iterator[tuple[str, bytes | Iterable[bytes]]]:
-        tables, beside = self._tables(progress), ThreadPoolExecutor(1)
-        pages = beside.submit(lambda: {REPORT: self.report(), TO_PRINT: self.flagged_sheets(), **self.sheets()})
-        beside.shutdown(wait=False)
-        yield WORKBOOK, workbook_blocks(tables)  # a large one takes longer than all the rest
-        yield from pages.result().items()
+    def documents(self) -> dict[str, bytes]:
+        return {REPORT: self.report(), TO_PRINT: self.flagged_sheets(), **self.sheets()}
+
+    def files(
+        self, progress: Progress = no_progress, documents: Callable[[], dict[str, bytes]] | None = None
+    ) -> Iterator[tuple[str, bytes | Iterable[bytes]]]:
+        """`documents` stands in for that method, if they are made elsewhere while the workbook is written."""
+        yield WORKBOOK, workbook_blocks(self._tables(progress))
+        yield from (documents or self.documents)().items()
         if self.training:
             yield from self.training.files().items()
             yield f"{WHO_MAY_START}.csv", csv_bytes(self.training.standings, for_excel=True)

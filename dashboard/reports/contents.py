@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from dashboard.reports.privacy import in_alias_order
-from dashboard.reports.tables import OF_RATINGS, TABLES, output_table, summary
+from dashboard.reports.tables import TABLES, output_table, summary
 from dashboard.reports.workbook import Tables
 from hrm_engine import Ratings, Review, item_agreement, rater_agreement
 from hrm_engine.classical import engines
@@ -30,9 +30,7 @@ def review_tables(review: Review, standings: pd.DataFrame, hidden: bool = False)
 
 
 def prepare(ratings: Ratings) -> None:
-    """Make the slow tables that need no fit. The engine remembers them for `review_tables`."""
-    for build in OF_RATINGS.values():
-        build(ratings)
+    """Make the workbook's own tables that need no fit. The engine remembers them for `review_tables`."""
     list(_classical(ratings))
 
 
@@ -40,13 +38,13 @@ def _leader(review: Review) -> Named:
     found = review.rescoring
     yield "today", "The raters to see and to watch, most urgent first", day_list(today(review))
     yield "rescoring", "The responses to reread within the budget", found.top(found.budget)
-    yield "backreading", "Each rater's papers to go over, by item", profile.backreading(review)
+    yield "backreading", "Each rater's papers to go over, by item", profile.backreading(review, None)
 
 
 def _raters(review: Review, standings: pd.DataFrame) -> Named:
     yield "standing", "Each rater's verdict and gap to co-readers, by item", standings
-    yield "scores", "Each rater's scores beside the typical rater's on the same work", profile.score_table(review)
-    yield "boundaries", "Advice for each boundary between two scores", profile.boundary_table(review)
+    yield "scores", "Each rater's scores beside the typical rater's on the same work", profile.score_table(review, None)
+    yield "boundaries", "Advice for each boundary between two scores", profile.boundary_table(review, None)
     yield "outlook", "What each share of second reads would buy", second_read_outlook(review)
     yield "verdicts", "The model's verdict beside that of fixed cut-offs", compare_verdicts(review)
 

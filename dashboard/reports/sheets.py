@@ -46,7 +46,7 @@ def sheet_pages(
         "items": standings,
         "scores": profile.score_table(review, rater),
         "boundaries": profile.boundary_table(review, rater),
-        "backreads": profile.backreading(review, rater, most=MOST["backreads"]),
+        "backreads": profile.backreading(review, rater),
     }
     rows = {name: rows_by_rater(table[table["rater"] == rater] if rater else table) for name, table in tables.items()}
     names = [rater] if rater else listed.people["rater"]

@@ -10,6 +10,8 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import groupby
 
+import numpy as np
+import orjson
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -35,7 +37,7 @@ def csv_blocks(table: pd.DataFrame) -> Iterator[bytes]:
 
 
 def _csv_rows(rows: pd.DataFrame) -> Pieces:
-    return [*[piece for _, column in rows.items() for piece in (",", _cells(column))][1:], "\r\n"]
+    return [pc.binary_join_element_wise(*(_cells(column) for _, column in rows.items()), ","), "\r\n"]
 
 
 def written_rows(table: pd.DataFrame, pieces: Callable[[pd.DataFrame], Pieces]) -> Iterator[pa.Buffer]:
@@ -57,13 +59,26 @@ def _joined(pieces: Pieces) -> pa.Buffer:
     return rows.buffers()[2][: pc.sum(pc.binary_length(rows)).as_py()]
 
 
+def has_decimals(column: pd.Series) -> bool:
+    """Whether it holds numbers finer than the halves that scores come in."""
+    if column.dtype.kind != "f":
+        return False
+    halves = 2 * column.to_numpy(float)
+    return bool((np.floor(halves) < halves).any())
+
+
 def as_text(column: pd.Series, special: str, escape: Callable[[str], str]) -> pa.Array:
     """Each value as text or null. The few that match the pattern `special` go through `escape`."""
+    if has_decimals(column) and not np.isinf(numbers := np.ascontiguousarray(column, float)).any():
+        listed = orjson.dumps(numbers, option=orjson.OPT_SERIALIZE_NUMPY)[1:-1]  # twice as fast as Arrow's cast
+        text, missing = pc.split_pattern(pa.array([listed], pa.string()), ",").values, np.isnan(numbers)
+        return pc.if_else(missing, None, text) if missing.any() else text
     if column.dtype.kind in "iuf":
         return pa.array(column).cast(pa.string())
     text = pa.chunked_array(pa.array(column.astype(str))).combine_chunks().cast(pa.string())
     marked = pc.match_substring_regex(text, special).fill_null(False)
-    return pc.replace_with_mask(text, marked, pa.array(map(escape, text.filter(marked).to_pylist()), pa.string()))
+    escaped = pa.array(map(escape, text.filter(marked).to_pylist()), pa.string())
+    return pc.replace_with_mask(text, marked, escaped) if len(escaped) else text
 
 
 def _cells(column: pd.Series) -> pa.Array:

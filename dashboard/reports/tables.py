@@ -9,7 +9,7 @@ import pandas as pd
 import hrm_engine
 from dashboard.reports.privacy import in_alias_order
 from dashboard.text import PRIORITY_NAMES
-from hrm_engine import Ratings, Review
+from hrm_engine import Ratings, Review, reliability
 from hrm_engine.monitoring.advice import EFFECT_NAMES
 from hrm_engine.monitoring.today import today
 from hrm_engine.psychometrics.planning import usual_budget
@@ -23,17 +23,14 @@ class OutputTable(NamedTuple):
     ranked: bool = False  # the rows are in the order of some measure, which gives no alias away
 
 
-# The tables that need no fit, which a command can make while the model is fitted.
-OF_RATINGS: dict[str, Callable[[Ratings], pd.DataFrame]] = {
-    "fairness": subgroup_gaps,
-    "reliability": hrm_engine.reliability,
-    "agreement": hrm_engine.rater_agreement,
-    "rereads": lambda ratings: rereads_of(ratings).top(),
-}
+def prepare_tables(ratings: Ratings) -> None:
+    """Do the slow work that needs no fit. The engine remembers it."""
+    for make in (rereads_of, reliability, subgroup_gaps, hrm_engine.rater_agreement):
+        make(ratings)
 
 
-def _of_ratings(name: str) -> Callable[[Review], pd.DataFrame]:
-    return lambda review: OF_RATINGS[name](review.fit.ratings)
+def _of_ratings(make: Callable[[Ratings], pd.DataFrame]) -> Callable[[Review], pd.DataFrame]:
+    return lambda review: make(review.fit.ratings)
 
 
 def _plan(review: Review) -> pd.DataFrame:
@@ -53,16 +50,15 @@ TABLES = {
         "Each examinee's proficiency, and total as reported and adjusted", attrgetter("examinees")
     ),
     "responses": OutputTable("Each response's reported, adjusted and fair score", attrgetter("responses")),
-    "rereads": OutputTable("Responses, in the order to reread them", _of_ratings("rereads"), ranked=True),
+    "rereads": OutputTable("Responses, in the order to reread them", attrgetter("rereads"), ranked=True),
     "decisions": OutputTable(
         "Examinees whom the cut scores would place otherwise", attrgetter("decisions"), ranked=True
     ),
-    "reliability": OutputTable("Variances and reliability, by item and for the total", _of_ratings("reliability")),
-    "fairness": OutputTable("Each rater's gap between subgroups of examinees", _of_ratings("fairness")),
+    "reliability": OutputTable("Variances and reliability, by item and for the total", _of_ratings(reliability)),
+    "fairness": OutputTable("Each rater's gap between subgroups of examinees", _of_ratings(subgroup_gaps)),
     "plan_reads": OutputTable("Who should read with whom, for ten second reads a person", _plan),
-    "agreement": OutputTable("Each rater's agreement with other reads", _of_ratings("agreement")),
+    "agreement": OutputTable("Each rater's agreement with other reads", attrgetter("agreement")),
     "excluded": OutputTable("Ratings left out, with their rows and reasons", attrgetter("fit.ratings.excluded")),
-    # Last, so that the others are made while its model is fitted.
     "patz": OutputTable("Precision and severity under the Patz model", attrgetter("fit.patz")),
 }
 

@@ -26,7 +26,7 @@ from xlsxwriter.format import Format
 from xlsxwriter.utility import xl_range
 from xlsxwriter.worksheet import Worksheet
 
-from dashboard.reports.spreadsheet import Pieces, as_text, written_rows
+from dashboard.reports.spreadsheet import Pieces, as_text, has_decimals, written_rows
 
 SHEET_ROWS = 1_048_575  # Excel's limit, less the header
 CELL_LENGTH = 32_767  # Excel's limit
@@ -95,7 +95,7 @@ def _style(column: pd.Series) -> str:
     """Three decimals are shown where there are any to show. The cells keep them all."""
     if column.dtype.kind == "M":
         return "time"
-    return "decimals" if column.dtype.kind == "f" and (np.floor(2 * column) < 2 * column).any() else ""
+    return "decimals" if has_decimals(column) else ""
 
 
 def _filled(sheet: bytes, rows: pd.DataFrame, styles: list[int]) -> Iterator[bytes]:

@@ -4,17 +4,19 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from hrm_engine.model.processes import cores
+
 CHUNK_CELLS = 350_000  # examinees × nodes × items in a chunk
 CHUNK_EXAMINEES = (2048, 8192)
-WORKERS = ThreadPoolExecutor(min(os.cpu_count() or 1, 8))
 
+Job = TypeVar("Job")
 Result = TypeVar("Result")
 
 
@@ -128,9 +130,15 @@ def make_chunks(items: Sequence[Reads], nodes: int, weight: np.ndarray | None = 
     return chunks
 
 
-def over_chunks(work: Callable[[Chunk], Result], chunks: Sequence[Chunk]) -> Iterator[Result]:
+@cache
+def _threads(process: int) -> ThreadPoolExecutor:
+    """A pool for each process: one that is forked would wait for ever for its parent's threads."""
+    return ThreadPoolExecutor(cores())
+
+
+def over_chunks(work: Callable[[Job], Result], chunks: Sequence[Job]) -> Iterator[Result]:
     """Results in the chunks' order, so that sums do not depend on the threads. Batches bound the memory, and let
     several fits take turns."""
     for first in range(0, len(chunks), 32):
         batch = chunks[first : first + 32]
-        yield from WORKERS.map(work, batch) if len(batch) > 1 else map(work, batch)
+        yield from _threads(os.getpid()).map(work, batch) if len(batch) > 1 and cores() > 1 else map(work, batch)

@@ -163,9 +163,11 @@ def latent_posteriors(solution: Solution) -> tuple[list[np.ndarray], np.ndarray]
 
     for _ in over_chunks(work, model.chunks):
         pass
-    people = [np.searchsorted(model.people, part.reads.person) for part in model.parts]
-    rows = [np.searchsorted(person, model.alike[person]) for person in people]
-    return [one.take(row, axis=0) for one, row in zip(classes, rows, strict=True)], theta.take(model.alike, axis=0)
+    for one, part in zip(classes, model.parts, strict=True):
+        person, row = np.searchsorted(model.people, part.reads.person), np.zeros(len(model.alike), int)
+        row[person] = np.arange(len(person))
+        one[:] = one.take(row[model.alike[person]], axis=0)
+    return classes, theta.take(model.alike, axis=0)
 
 
 def item_parameters(solution: Solution, codes: list[int]) -> list[tuple[int, str, float, float]]:

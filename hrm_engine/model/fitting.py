@@ -4,7 +4,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from threading import Lock
-from typing import Any
+from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -45,6 +45,13 @@ def examinee_table(ratings: Ratings, theta: np.ndarray) -> pd.DataFrame:
     return labelled(ratings, pd.DataFrame({"examinee": codes, "theta": theta[codes, 0], "se": theta[codes, 1]}))
 
 
+class PatzEstimates(NamedTuple):
+    """What is kept of the Patz model, with codes for labels."""
+
+    raters: pd.DataFrame
+    item_parameters: pd.DataFrame
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Fit(Summarised):
     """A fitted HRM-SDT, as `fit` returns it. `monitor` makes the tables of raters from it.
@@ -54,7 +61,7 @@ class Fit(Summarised):
 
     ratings: Ratings
     estimates: Estimates
-    on_demand: dict[str, Estimates] = field(default_factory=dict)  # shared with renamed copies
+    on_demand: dict[str, PatzEstimates] = field(default_factory=dict)  # shared with renamed copies
 
     def _summary(self) -> list[str]:
         sizes = (counted(len(self.ratings.labels(name)), name) for name in ("examinee", "item", "rater"))
@@ -96,28 +103,17 @@ class Fit(Summarised):
         """examinee, theta, se. θ is empty where there is only one item."""
         return examinee_table(self.ratings, self.estimates.theta)
 
-    def patz_estimates(self, progress: Progress | None = None) -> Estimates:
+    def patz_estimates(self, progress: Progress | None = None) -> PatzEstimates:
         """The same ratings under the Patz rater layer, fitted on first use."""
         with _FITTING_PATZ.setdefault(self.estimates, Lock()):
             if "patz" not in self.on_demand:
-                settings = self.settings.replace(prior="paper", classes=None)
-                self.on_demand["patz"] = fit_raters(self.ratings, settings, patz_raters, progress)
+                self.on_demand["patz"] = fit_patz(self.ratings, progress)
         return self.on_demand["patz"]
 
     @cached_property
     def patz(self) -> pd.DataFrame:
         """item, rater, n, tau and phi with their 95% intervals; empty for a rater whom nobody else's scores check."""
-        estimates = self.patz_estimates()
-        units = estimates.units
-        values = np.full((len(units), 2, 3), np.nan)
-        for item in estimates.items.values():
-            for raters in filter(None, (item.humans, item.engines)):
-                margin = raters.covariance.standard_errors()[:, :, None] * list(ENDS.values())
-                values[raters.panel.units.index] = raters.estimate[:, :, None] + margin
-        values[:, 0] = np.exp(values[:, 0])
-        values[(units["shared"] == 0) | self.ratings.anonymous] = np.nan
-        columns = [name + end for name in ("tau", "phi") for end in ENDS]
-        return self.labelled(units[["item", "rater", "n"]].join(pd.DataFrame(values.reshape(-1, 6), columns=columns)))
+        return self.labelled(self.patz_estimates().raters)
 
 
 def fit(
@@ -147,6 +143,20 @@ def fit(
     if settings.distances == "unequal" and settings.prior == "pooled":
         settings = settings.replace(prior="paper")
     return Fit(ratings.under(settings), fit_raters(ratings, settings, sdt_raters, progress))
+
+
+def fit_patz(ratings: Ratings, progress: Progress | None = None) -> PatzEstimates:
+    estimates = fit_raters(ratings, ratings.settings.replace(prior="paper", classes=None), patz_raters, progress)
+    units = estimates.units
+    values = np.full((len(units), 2, 3), np.nan)
+    for item in estimates.items.values():
+        for raters in filter(None, (item.humans, item.engines)):
+            margin = raters.covariance.standard_errors()[:, :, None] * list(ENDS.values())
+            values[raters.panel.units.index] = raters.estimate[:, :, None] + margin
+    values[:, 0] = np.exp(values[:, 0])
+    values[(units["shared"] == 0) | ratings.anonymous] = np.nan
+    figures = pd.DataFrame(values.reshape(-1, 6), columns=[name + end for name in ("tau", "phi") for end in ENDS])
+    return PatzEstimates(units[["item", "rater", "n"]].join(figures), estimates.item_parameters)
 
 
 def fit_raters(

@@ -96,7 +96,7 @@ def chunk_posterior(chunk: Chunk, tables: Tables) -> ChunkPosterior:
         np.exp(tilt, out=tilt)
     prior_sums = tables.moments @ tilt
     by_node = [tables.classes[piece.item] @ one for piece, one in zip(chunk.pieces, evidence, strict=True)]
-    joint = np.multiply(tilt, by_node[0], out=tilt if tables.caseloads else None)
+    joint = np.multiply(tilt, by_node[0], out=tilt) if tables.caseloads else by_node[0].copy()
     for number, factor in enumerate(by_node[1:], start=1):
         if number % safe_factors == 0:
             top = joint.max(axis=0)

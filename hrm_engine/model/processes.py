@@ -1,5 +1,6 @@
 """Many small fits side by side. Threads would not do: a small fit spends most of its time in the interpreter."""
 
+import os
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
@@ -10,7 +11,13 @@ from hrm_engine.model.constants import WORTH_A_PROCESS
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
-_ONE_CORE = dict.fromkeys(["LOKY_MAX_CPU_COUNT", "OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"], "1")
+MOST_CORES = "LOKY_MAX_CPU_COUNT"  # the environment variable
+_ONE_CORE = dict.fromkeys([MOST_CORES, "OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"], "1")
+
+
+def cores() -> int:
+    """How many a fit uses."""
+    return max(min(os.cpu_count() or 1, int(os.environ.get(MOST_CORES, 8)), 8), 1)
 
 
 def side_by_side(

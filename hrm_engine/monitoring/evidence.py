@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.special import betaln
 
 from hrm_engine.classical.reads import ItemReads
-from hrm_engine.model.data import WORKERS, Reads
+from hrm_engine.model.data import Reads, over_chunks
 from hrm_engine.model.estimates import ItemEstimates, RaterEstimates
 from hrm_engine.monitoring.constants import CONCENTRATION, LEAST_FOR_D, ONE_SCORE_CHANCE
 from hrm_engine.monitoring.counted import LEAN, Counted, count
@@ -219,5 +219,5 @@ class PanelComparison:
                 getattr(whole, field.name)[some] = getattr(part, field.name)
 
         chunks = [units[first : first + at_once] for first in range(0, len(units), at_once)]
-        list((WORKERS.map if len(chunks) > 1 else map)(work, chunks))
+        list(over_chunks(work, chunks))
         return whole

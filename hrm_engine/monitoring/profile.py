@@ -12,12 +12,13 @@ import numpy as np
 import pandas as pd
 from scipy.special import bdtr, bdtrc
 
-from hrm_engine.arithmetic import among
+from hrm_engine.arithmetic import among, ranked
 from hrm_engine.classical.pairs import one_hot
 from hrm_engine.classical.reads import ItemReads, each_item
 from hrm_engine.monitoring.evidence import PanelComparison
 from hrm_engine.monitoring.review import Review
 from hrm_engine.monitoring.standing import standing
+from hrm_engine.ratings.remembered import remembered
 
 WORTH_SAYING = 0.1  # more responses crossing a boundary than between colleagues
 LUCK = 0.01  # of crossing so often by chance; a sheet shows about ten boundaries
@@ -35,6 +36,7 @@ _KEYS = ["item", "rater"]
 _AIM = ["effect", "direction", "boundary", "subgroup"]  # the columns of a flag that choose its papers
 
 
+@remembered
 def score_table(review: Review, rater: str | None = None) -> pd.DataFrame:
     """item, rater, score, n, share, and `typical`: the share that the typical rater would give on the same work."""
     tables = []
@@ -46,6 +48,7 @@ def score_table(review: Review, rater: str | None = None) -> pd.DataFrame:
     return _stack(review, tables, ["score", "n", "share", "typical"])
 
 
+@remembered
 def boundary_table(review: Review, rater: str | None = None) -> pd.DataFrame:
     """item, rater, boundary ("2 | 3"), verdict (a key of VERDICTS), n, rate, usual, text.
 
@@ -148,6 +151,7 @@ def _partner_note(partners: float, leniency: float) -> str:
     )
 
 
+@remembered
 def backreading(review: Review, rater: str | None = None, most: int = 10) -> pd.DataFrame:
     """For each rater and item, the `most` papers to go over: those that show their flag, or else their widest misses.
 
@@ -181,8 +185,7 @@ def _misses(reads: ItemReads, wanted: pd.DataFrame, most: int) -> pd.DataFrame:
     line = np.interp(wanted["boundary"].to_numpy(float) - 0.5, np.arange(len(reads.scale)), reads.points)[unit]
     latest = pd.factorize(reads.column("time")[at], sort=True)[0] * (wanted["effect"] == "drift").to_numpy()[unit]
     size = np.minimum(np.abs(score - others), np.abs(score - fair[at])).round(6)
-    # Ties go by a hash: the same papers with names hidden, and no hint of their order.
-    order = np.lexsort((pd.util.hash_array(examinee), -size, ~((score - line) * (others - line) < 0), -latest))
+    order = ranked(-latest, ~((score - line) * (others - line) < 0), -size, codes=examinee)
     order = order[shows[order]]
     order = order[pd.Series(order).groupby(unit[order]).cumcount() < most]
     papers = wanted[["rater", "item", "effect"]].iloc[unit[order]]

@@ -23,9 +23,10 @@ def table1(fit: Fit, *, progress: Progress | None = None) -> pd.DataFrame:
     >>> table1(fit("sample_data/paper_design.csv"))["parameter"].tolist()[:3]
     ['a', 'b1', 'b2']
     """
+    tables = {"sdt": fit.estimates.item_parameters, "patz": fit.patz_estimates(progress).item_parameters}
     sdt, patz = (
-        estimates.item_parameters.rename(columns={"estimate": name, "se": f"{name}_se", "note": f"{name}_note"})
-        for name, estimates in (("sdt", fit.estimates), ("patz", fit.patz_estimates(progress)))
+        rows.rename(columns={"estimate": name, "se": f"{name}_se", "note": f"{name}_note"})
+        for name, rows in tables.items()
     )
     both = sdt.merge(patz, how="outer", on=["item", "parameter"])
     note, patz_note = both.pop("sdt_note").fillna(""), both.pop("patz_note").fillna("")

@@ -11,6 +11,7 @@ import pandas as pd
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
+from hrm_engine.arithmetic import ranked
 from hrm_engine.errors import InputError
 from hrm_engine.monitoring.review import Review
 from hrm_engine.quality.design import Design, opens
@@ -97,8 +98,7 @@ def _seats(review: Review, design: Design, task: np.ndarray) -> tuple[pd.DataFra
     summaries = dict.fromkeys(["n", "shared", "more", "soonest"], "max") | {"sound": "all"}
     seats = cells.groupby(["task", "rater"]).agg(summaries)
     seats = seats[seats.groupby("task")["n"].transform("size") > 1]
-    # Ties go by a hash, so that with names hidden the plan gives no hint of their order.
-    seats = seats.iloc[np.lexsort((pd.util.hash_array(np.arange(len(seats))), -seats["n"]))]
+    seats = seats.iloc[ranked(-seats["n"].to_numpy(), codes=np.arange(len(seats)))]
     # A verdict is about the person, so the reads that it needs go to their main task.
     seats.loc[seats.index.get_level_values("rater").duplicated(), ["more", "soonest"]] = 0
     seats = seats.astype({"more": int, "soonest": int})

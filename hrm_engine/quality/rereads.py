@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from hrm_engine.arithmetic import ranked
 from hrm_engine.quality.design import opens
 from hrm_engine.quality.responses import Responses, responses_of
 from hrm_engine.ratings.record import Ratings
@@ -34,10 +35,8 @@ class Rereads:
         chance, among = responses.chance_off(responses.reported), wanted[responses.item]
         backread, known = among & responses.backread, np.isfinite(chance)
         at = np.flatnonzero(among & known & ~backread)
-        # Ties go by a hash of the place: the same list with names hidden, and no hint of their order.
-        at = at[np.argsort(pd.util.hash_array(at))]
         miss = np.abs(responses.reported - responses.fair)[at]
-        order = at[np.lexsort((-miss.round(_DIGITS), -chance[at].round(_DIGITS)))]
+        order = at[ranked(-chance[at].round(_DIGITS), -miss.round(_DIGITS), codes=at)]
         return cls(responses, order, chance[order], int(backread.sum()), int((among & ~known & ~backread).sum()))
 
     def __len__(self) -> int:

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from hrm_engine.arithmetic import ranked
 from hrm_engine.errors import InputError
 from hrm_engine.quality.responses import Responses, responses_of
 from hrm_engine.ratings.record import Ratings
@@ -106,10 +107,12 @@ class Totals:
         return np.sqrt(sum(self.variance(*error) for error in errors))
 
     def table(self, abilities: pd.DataFrame | None = None) -> pd.DataFrame:
-        """examinee, reported_total, adjusted_total, total_se; beside `abilities`, which has a row per `examinee`."""
-        labels = self.responses.ratings.labels("examinee")
-        table = pd.DataFrame({"examinee": labels[self._scored > 0]}) if abilities is None else abilities
-        at = labels.get_indexer(table["examinee"])
+        """examinee, reported_total, adjusted_total, total_se; beside `abilities`, which has a row for everyone with a
+        response, in the order of their codes."""
+        at = np.flatnonzero(self._scored if abilities is None else np.bincount(self.responses.examinee))
+        table = abilities
+        if table is None:
+            table = pd.DataFrame({"examinee": self.responses.ratings.labels("examinee")[at]})
         return table.assign(reported_total=self.reported[at], adjusted_total=self.adjusted[at], total_se=self.se[at])
 
     @property
@@ -141,10 +144,7 @@ class Totals:
         at = np.flatnonzero(before != after)
         up = after[at] > before[at]
         cut = cuts[before[at] - ~up]
-        # Ties go by a hash, as in the list of rereads.
-        order = np.lexsort(
-            (pd.util.hash_array(at), np.where(up, cut - adjusted[at], adjusted[at] - cut + self.step[at]))
-        )
+        order = ranked(np.where(up, cut - adjusted[at], adjusted[at] - cut + self.step[at]), codes=at)
         columns = {"examinee": self.responses.ratings.labels("examinee")[at], "reported_total": reported[at]}
         columns |= {"adjusted_total": adjusted[at], "rounded_total": rounded[at], "total_se": self.se[at], "cut": cut}
         return pd.DataFrame(columns | {"change": np.where(up, "up", "down")}).iloc[order].reset_index(drop=True)

@@ -1,6 +1,7 @@
 import csv
 import io
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -20,8 +21,17 @@ def test_no_cell_or_header_starts_a_formula(kind):
 
 
 def test_numbers_and_ordinary_text_are_left_alone():
-    table = pd.DataFrame({"id": ["007", "-1", "a\r=1", None], "x": [-0.25, -1e-9, 3, None], "n": [-1, 2, 3, 4]})
-    assert cells(table)[1:] == [["007", "-0.25", "-1"], ["-1", "-1e-9", "2"], ["a\r=1", "3", "3"], ["", "", "4"]]
+    table = pd.DataFrame({"id": ["007", "-1", "a\r=1", None], "x": [-0.25, -1e-9, 0.1, None], "n": [-1, 2.5, 3, 4]})
+    assert cells(table)[1:] == [["007", "-0.25", "-1"], ["-1", "-1e-9", "2.5"], ["a\r=1", "0.1", "3"], ["", "", "4"]]
+
+
+@pytest.mark.parametrize("kind", [float, "Float64"])
+@pytest.mark.parametrize("odd", [3, np.nan, np.inf, -np.inf, 5e-324, 1e300])
+def test_a_number_keeps_every_digit_whatever_is_beside_it(odd, kind):
+    rng = np.random.default_rng(0)
+    numbers = np.r_[odd, rng.normal(size=200) * 10.0 ** rng.integers(-20, 20, 200)]
+    written = [row[0] for row in cells(pd.DataFrame({"x": pd.array(numbers, kind), "n": 1}))[1:]]
+    np.testing.assert_array_equal([float(text or "nan") for text in written], numbers)
 
 
 def test_an_empty_table_keeps_its_header():

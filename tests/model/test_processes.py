@@ -1,4 +1,6 @@
+import multiprocessing
 import os
+import sys
 import time
 
 import pandas as pd
@@ -6,7 +8,7 @@ import pytest
 
 import hrm_engine
 from hrm_engine.model import processes
-from hrm_engine.simulate import realistic, simulate
+from hrm_engine.simulate import Design, realistic, simulate
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(os.cpu_count() < 2, reason="needs two cores")]
 
@@ -31,3 +33,12 @@ def test_a_fit_is_the_same_in_several_processes_as_in_one(monkeypatch):
     pd.testing.assert_frame_equal(several.raters, one.raters, rtol=1e-9)
     assert several.fit.estimates.modes.keys() == one.fit.estimates.modes.keys()
     assert several.fit.estimates.gradient == pytest.approx(one.fit.estimates.gradient)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="forks")
+@pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
+def test_a_users_own_forked_pool_can_fit_after_its_parent_has():
+    ratings = hrm_engine.read_ratings(simulate(Design(12_000, raters=40), seed=1).ratings)  # several chunks
+    here = hrm_engine.fit(ratings).log_likelihood
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert pool.apply_async(hrm_engine.fit, [ratings]).get(timeout=60).log_likelihood == here

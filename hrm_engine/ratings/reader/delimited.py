@@ -4,7 +4,6 @@ import csv
 import re
 
 import chardet
-import clevercsv
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -41,8 +40,7 @@ def decode(name: str, content: bytes, encoding: str | None) -> tuple[str, str]:
 def text_grid(name: str, text: str) -> Grid:
     sample = _QUOTED.sub("text", text[:_SAMPLE].replace("\0", ""))
     lines = [line for line in re.split(r"[\r\n]+", sample, maxsplit=40)[:40] if line]
-    dialect = clevercsv.Sniffer().sniff("\n".join(lines)[: _SAMPLE // 10], delimiters=",;\t|")
-    separator = (dialect and dialect.delimiter) or ","
+    separator = _separator("\n".join(lines)[: _SAMPLE // 10])
     widths = [line.count(separator) + 1 for line in lines] or [1]
     try:
         limits.check_size(text.count("\n") or text.count("\r"), max(widths), name)
@@ -56,6 +54,16 @@ def text_grid(name: str, text: str) -> Grid:
     if '"' in text:
         _refuse_open_quote(grid, separator, len(columns), unpaired=text.count('"') % 2 == 1)
     return grid
+
+
+def _separator(sample: str) -> str:
+    marks = [mark for mark in ",;\t|" if mark in sample]
+    if len(marks) < 2:
+        return "".join(marks) or ","
+    import clevercsv  # slow to import
+
+    dialect = clevercsv.Sniffer().sniff(sample, delimiters=marks)
+    return (dialect and dialect.delimiter) or ","
 
 
 def _parse(name: str, text: str, separator: str, width: int) -> tuple[list[pa.ChunkedArray], dict[int, str]]:

@@ -4,7 +4,6 @@ import re
 from datetime import datetime
 from functools import lru_cache
 
-import dateparser
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -125,6 +124,8 @@ def _order(days: list[str], dates: str) -> str:
 
 @lru_cache(maxsize=4096)
 def _parse(text: str, order: str) -> datetime | None:
+    import dateparser  # slow to import
+
     short, year_first = _SHORT_DATE.search(text), re.match(r"\d{4}\D+(\d+)?", text)
     options = {"DATE_ORDER": order if short else "YMD" if year_first else "DMY", "STRICT_PARSING": True}
     if zone := re.search(r"\[?\b([A-Z][a-z]+/[A-Z][\w/]+)\]?", text):  # Europe/London
