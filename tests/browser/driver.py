@@ -16,7 +16,8 @@ from dashboard.navigation import MENU
 
 ROOT = Path(__file__).resolve().parents[2]
 SAMPLES = ROOT / "sample_data"
-CHROMIUM = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+BROWSERS = ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"]  # the first opens pages fastest
+CHROMIUM = next(filter(None, map(shutil.which, BROWSERS)), None)
 MENU_VIEWS = {entry.title: [view.title for view in entry.views] for entries in MENU.values() for entry in entries}
 ENTRIES = {title: entry for entry, views in MENU_VIEWS.items() for title in (entry, *views)}
 TIMEOUT = 60_000
