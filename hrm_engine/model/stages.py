@@ -233,26 +233,31 @@ def _jointly(panels: list[Panel], keyed: dict[int, Reads], run: _Run) -> _Fitted
 
 
 def _item_by_item(panels: list[Panel], keyed: dict[int, Reads], run: _Run) -> _Fitted:
-    """Each item's raters alone, and then the item layers with the raters held fixed."""
-    own, evidence, alone, held = map(list, zip(*run.each(_raters_alone, panels), strict=True))
-    items = {panel.item: item for panel, item in zip(panels, own, strict=True)}
+    """Each item's raters and class sizes alone, and then the item layers with the raters held fixed.
+
+    That stage's own sizes will not do: under halo its curves are steps, and they can only fall between nodes of θ.
+    """
+    alone, evidence, held = zip(*run.each(_raters_alone, panels), strict=True)
+    items = {code: item for one in alone for code, item in one.items.items()}
     model = rated_model([], [*evidence, *keyed.values()], run.settings, run.recipe, len(keyed))
     codes = [*items, *keyed]
     last = _kept(run.solve(model, "items", codes)[0], codes, [], [])
-    return last._replace(items=items, whole=Height.total([last.whole, *held]), alone=alone)
+    sizes = {row[:2]: row for one in alone for row in one.item_parameters}
+    rows = [sizes.get(row[:2], row) for row in last.item_parameters]
+    whole = Height.total([last.whole, *held])
+    return last._replace(items=items, item_parameters=rows, whole=whole, alone=[one.whole for one in alone])
 
 
-def _raters_alone(panel: Panel, run: _Run) -> tuple[ItemEstimates, Reads, Height, Height]:
-    """One item's estimates, what they say of each response's class, their height, and the part of it that the last
-    stage lacks: the validity papers, the raters' prior and the raters' parameters."""
-    model = rated_model([panel], [], run.settings, run.recipe)
-    solution, (optima,) = run.solve(model, "raters", [panel.item])
-    (at,), (posterior,) = solution.point.parts, latent_posteriors(solution)[0]
-    raters, log_p = rater_estimates(solution, 0, panel), at.rater_table.log_p
+def _raters_alone(panel: Panel, run: _Run) -> tuple[_Fitted, Reads, Height]:
+    """One item's fit, what it says of each response's class, and the part of its height that the last stage lacks: the
+    validity papers, the raters' prior and the raters' parameters."""
+    solution, optima = run.solve(rated_model([panel], [], run.settings, run.recipe), "raters", [panel.item])
+    (part,), (at,) = solution.model.parts, solution.point.parts
+    log_p = at.rater_table.log_p
     evidence = Reads.of_evidence(panel.reads.person, panel.reads.matrix() @ np.concatenate(log_p))
     known = float(np.vdot(panel.reads.known, log_p))
-    held = Height(known, known + at.rater_prior, raters.layer.free_parameters())
-    return ItemEstimates(raters, None, posterior, optima), evidence, Height.of(solution), held
+    held = Height(known, known + at.rater_prior, part.raters.free_parameters())
+    return _kept(solution, [panel.item], [panel], optima), evidence, held
 
 
 def _engines(panel: Panel, item: ItemEstimates, run: _Run) -> RaterEstimates:

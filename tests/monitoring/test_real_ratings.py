@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import hrm_engine
+
 NAMES = "conquest_ptam1 immer01a rankme sirt_ratings1 sirt_ratings2 uto_drift uto_linking wind_braun wind_writing"
 
 
@@ -69,3 +71,13 @@ def test_two_unlinked_groups_are_each_measured_by_their_own_typical_rater(review
     assert review.raters["group"].value_counts().tolist() == [19, 19]
     assert review.criteria.groupby("boundary")["typical"].nunique().tolist() == [2] * 4
     assert "disconnected" in set(review.findings["kind"])
+
+
+@pytest.mark.parametrize(("name", "item"), [("conquest_ptam1", "OP"), ("immer01a", "E_k1")])
+def test_halo_does_not_move_an_items_class_sizes_or_narrow_their_errors(long, reviewed, name, item):
+    def sizes(fit):
+        return fit.items[(fit.items["item"] == item) & fit.items["parameter"].str.startswith("size")]
+
+    together, alone = reviewed(name).fit, hrm_engine.fit(long(name).query("item == @item"))
+    np.testing.assert_allclose(sizes(together)[["estimate", "se"]], sizes(alone)[["estimate", "se"]], atol=1e-4)
+    np.testing.assert_allclose(sizes(together)["estimate"], alone.estimates.items[0].sizes, atol=0.002)
