@@ -79,7 +79,8 @@ TARGETS = (
     *("paper", "100k", "7-traits", "16-traits-0-7", "30-prompts", "100-prompts", "1000-prompts"),
     *("31-points", "21-points", "million", "20,000-raters"),
 )
-RUNS = 5  # of each target, since a ratio of two single runs can be a fifth out
+AGAINST_100K = ("7-traits", "16-traits-0-7")  # and files named on the command line
+RUNS, RATIO_RUNS = 3, 9  # of each target. A ratio of two single runs can be a fifth out.
 LARGEST_CHECKED = 2_000_000  # ratings up to which the fit is repeated with tight tolerances, and reports are written
 
 
@@ -124,10 +125,17 @@ def through_python(path: Path, scale: tuple[int, int] | None, brief: bool) -> di
     return row
 
 
+def against_100k(path: Path, usual: Path) -> dict[str, float]:
+    """The usual shape is timed afresh before each run, so that both sides of the ratio meet the same load."""
+    theirs, own = (apart(through_python, one, None, True) for one in (usual, path))
+    return own | {"against 100k": (own["fit"] + own["monitor"]) / (theirs["fit"] + theirs["monitor"])}
+
+
 def through_command_line(path: Path, out: Path) -> dict[str, float]:
     """From the start of the process to its end. `fit` includes reading, the Patz fit and writing every table.
 
-    Python is timed afresh before each run, so that both sides of a ratio meet the same load.
+    Python is timed afresh before each run, so that both sides of a ratio meet the same load. The peak is that of the
+    largest process.
     """
     python = apart(through_python, path, None, True)
     row = {"fit + monitor in Python": (both := python["fit"] + python["monitor"])}
@@ -145,9 +153,10 @@ def through_command_line(path: Path, out: Path) -> dict[str, float]:
     return row
 
 
-def baseline_seconds(script: Path, path: Path) -> float:
+def against_baseline(timing: Callable[[], dict[str, float]], script: Path, path: Path) -> dict[str, float]:
     """The script takes a ratings file, and its output begins with the seconds that its estimates took."""
-    return float(subprocess.check_output([sys.executable, script, path], text=True).split()[0])
+    row, theirs = timing(), float(subprocess.check_output([sys.executable, script, path], text=True).split()[0])
+    return row | {"against baseline": (row["fit"] + row["monitor"]) / theirs}
 
 
 def apart(function: Callable[..., Any], *arguments: Any) -> Any:
@@ -167,8 +176,9 @@ def main() -> None:
     parser.add_argument("--baseline", type=Path, help="another program's fit, to time in the same run")
     parser.add_argument("--seed", type=int, default=secrets.randbelow(10**6), help="default: a new one")
     options = parser.parse_args()
-    runs = RUNS if options.targets else 1
-    print(f"Seed {options.seed}, {os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}, medians of {runs}")
+    runs, ratio_runs = (RUNS, RATIO_RUNS) if options.targets else (1, 1)
+    print(f"Seed {options.seed}, {os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}")
+    print(f"Medians of {runs}, and of {ratio_runs} against 100k and for the commands")
     python, command_line = {}, {}
     for shape in [*TARGETS, *options.shapes] if options.targets else options.shapes or SHAPES:
         with tempfile.TemporaryDirectory() as folder:
@@ -176,16 +186,16 @@ def main() -> None:
             if shape in SHAPES:
                 apart(write, shape, options.seed, path := Path(folder) / "ratings.csv")
             if "python" in options.only:
-                timing = partial(apart, through_python, path, SCALES.get(shape), options.targets)
-                row = python[name] = medians(timing, runs)
-                both = row["fit"] + row["monitor"]
-                if "100k" in python:
-                    row["against 100k"] = both / (python["100k"]["fit"] + python["100k"]["monitor"])
-                if options.baseline and (shape in COMPARED or not (shape in SHAPES or options.targets)):
-                    row["against baseline"] = both / baseline_seconds(options.baseline, path)
+                timing, repeats = partial(apart, through_python, path, SCALES.get(shape), options.targets), runs
+                if options.targets and (shape in AGAINST_100K or shape not in SHAPES):
+                    apart(write, "100k", options.seed, usual := Path(folder) / "100k.csv")
+                    timing, repeats = partial(against_100k, path, usual), ratio_runs
+                elif options.baseline and (shape in COMPARED or shape not in SHAPES):
+                    timing = partial(against_baseline, timing, options.baseline, path)
+                python[name] = medians(timing, repeats)
             in_turn = shape == "million" if options.targets else shape in COMMAND_LINE or shape not in SHAPES
             if "cli" in options.only and in_turn:
-                command_line[name] = medians(partial(through_command_line, path, Path(folder) / "out"), runs)
+                command_line[name] = medians(partial(through_command_line, path, Path(folder) / "out"), ratio_runs)
     for title, rows in (
         ("Python, in seconds", python),
         ("Command line, in seconds", command_line),
