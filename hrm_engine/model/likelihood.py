@@ -88,7 +88,7 @@ def chunk_posterior(chunk: Chunk, tables: Tables) -> ChunkPosterior:
         top = log_evidence.max(axis=0)
         log_evidence -= top
         log_scale += top
-        evidence.append(np.exp(np.maximum(log_evidence, math.log(floor), out=log_evidence), out=log_evidence))
+        evidence.append(np.exp(log_evidence.clip(math.log(floor), 0, out=log_evidence), out=log_evidence))
 
     tilt = np.ones((len(tables.nodes), 1), tables.dtype)  # exp(θ · shift) is what moves θ's mean by the shift
     if tables.caseloads:
@@ -101,7 +101,7 @@ def chunk_posterior(chunk: Chunk, tables: Tables) -> ChunkPosterior:
         if number % safe_factors == 0:
             top = joint.max(axis=0)
             joint *= 1 / top
-            np.maximum(joint, floor, out=joint)
+            joint.clip(floor, 1, out=joint)  # twice as fast as `np.maximum`
             log_scale += np.log(top)
         joint *= factor
     sums = tables.moments @ joint
