@@ -19,7 +19,7 @@ def forked(work: Callable[..., Result], ratings: int) -> Iterator[Callable[..., 
 
     Where the ratings are few, or forking is unsafe as it is off Linux, or the copy fails, the stand-in calls `work`.
     """
-    if ratings < FORK_FROM or cores() < 2 or sys.platform != "linux":
+    if ratings < FORK_FROM or cores() < 2 or sys.platform != "linux" or multiprocessing.current_process().daemon:
         yield work
         return
     context = multiprocessing.get_context("fork")
@@ -37,11 +37,15 @@ def forked(work: Callable[..., Result], ratings: int) -> Iterator[Callable[..., 
         return work(*arguments)
 
     copy = context.Process(target=send)
-    with receiver:
-        with sender:
-            copy.start()
-        try:
-            yield stand_in
-        finally:
+    with sender, suppress(OSError):
+        copy.start()
+    try:
+        yield stand_in
+    except BaseException:
+        if copy.pid:
             copy.kill()
+        raise
+    finally:
+        receiver.close()
+        if copy.pid:
             copy.join()

@@ -80,7 +80,7 @@ def chosen_source(arguments: argparse.Namespace) -> Source:
 
 def reviewed(
     arguments: argparse.Namespace,
-    meanwhile: Callable[[hrm_engine.Ratings], object] = len,
+    meanwhile: Callable[[hrm_engine.Ratings], object] | None = None,
     hidden: bool = False,
     *,
     with_receipt: bool = False,
@@ -99,14 +99,16 @@ def reviewed(
         log, whole = log.assign(rater=log["rater"].map(aliases(whole, "rater"))), hide_names(whole)
         shown = options.chosen_span(whole, arguments)
     with forked(partial(fit_patz, ratings), len(ratings)) as patz, output.progress() as progress:
-        _AHEAD.submit(lambda: (totals_of(shown).se, meanwhile(shown)))
+        _AHEAD.submit(lambda: totals_of(shown).se)
+        if meanwhile:
+            _AHEAD.submit(meanwhile, shown)
         fit = hrm_engine.fit(ratings, progress=progress)
         fit = replace(fit, ratings=shown) if hidden else fit
         progress(1, "Comparing each rater with the typical rater")
         ahead = _AHEAD.submit(prepare_tables, shown)
         review = hrm_engine.monitor(fit).coached(log)
         fit.on_demand["patz"] = patz(lambda share, _: progress(share, "Fitting the Patz model"))
-        ahead.result()
+        ahead.result()  # the caller may fork
     if not has_qualifying(whole):
         return Reviewed(source.name, review, None)
     from dashboard.reports.slips import qualifying_session  # its templates would slow every other run

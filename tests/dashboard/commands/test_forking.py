@@ -3,6 +3,7 @@ import os
 import signal
 import sys
 import time
+from unittest.mock import Mock
 
 import pytest
 
@@ -29,6 +30,12 @@ def test_work_that_fails_there_is_done_here_in_silence(mishap, capfd):
     with forking.forked(lambda said="": said if os.getpid() == parent else mishap(), forking.FORK_FROM) as work:
         assert work("done here") == "done here"
     assert capfd.readouterr().err == ""
+
+
+def test_work_is_done_here_if_no_process_can_be_had(monkeypatch):
+    monkeypatch.setattr(os, "fork", Mock(side_effect=BlockingIOError))
+    with forking.forked(os.getpid, forking.FORK_FROM) as worker:
+        assert worker() == os.getpid()
 
 
 def test_an_interrupted_command_leaves_no_process():
