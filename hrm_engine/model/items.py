@@ -83,8 +83,16 @@ class PartialCredit(Curves):
 
     def curves(self, a_and_b: np.ndarray) -> LogTable:
         logit = self._design @ a_and_b
-        log_p = logit - np.logaddexp.reduce(logit, axis=1, keepdims=True)
+        logit -= logit.max(axis=1, keepdims=True)
+        log_p = logit - np.log(np.exp(logit).sum(axis=1, keepdims=True))
         return LogTable(log_p, self._design - np.exp(log_p)[:, None] @ self._design)
+
+    def information(self, parameters: np.ndarray, counts: np.ndarray) -> np.ndarray:
+        """The logits are linear in all but the first parameter, so only that one needs a difference."""
+        table, nudge = self.table(parameters), 1e-7 * np.eye(1, len(parameters))[0]
+        matrix = table.outer(counts.sum(axis=1, keepdims=True) * np.exp(table.log_p))
+        matrix[:1] = matrix.T[:1] = (table.gradient(counts) - self.table(parameters + nudge).gradient(counts)) / 1e-7
+        return matrix
 
 
 class GradedResponse(Curves):
@@ -118,10 +126,6 @@ class FreeSizes(PartialCredit):
     def table(self, parameters: np.ndarray) -> LogTable:
         table = self.curves(np.concatenate([[START_A], parameters]))
         return LogTable(table.log_p, table.slope[..., 1:])
-
-    def information(self, parameters: np.ndarray, counts: np.ndarray) -> np.ndarray:
-        table = self.table(parameters)
-        return table.outer(counts.sum(axis=1, keepdims=True) * np.exp(table.log_p))
 
     def named(self, parameters: np.ndarray) -> dict[str, float]:
         return {}

@@ -31,6 +31,8 @@ class Patz(RaterLayer):
         return self.start() + np.array([-2 * np.log(stretch), shift])
 
     def table(self, parameters: np.ndarray) -> LogTable:
+        if not self.units:  # an item whose evidence is fixed
+            return LogTable(np.zeros((0, self.scores, self.scores)), np.zeros((0, self.scores, self.scores, 2)))
         tau = np.exp(parameters[:, 0, None, None].clip(max=20))
         miss = np.subtract.outer(np.arange(self.scores), np.arange(self.scores)) + parameters[:, 1, None, None]
         log_p = log_softmax(-tau * miss**2, axis=1)

@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from multiprocessing import current_process
 from typing import TypeVar
@@ -45,8 +46,9 @@ def _shared(here: Callable[[Job], Result], there: Callable[[Job], Result], jobs:
     with ExitStack() as stack:
         pool = loky.ProcessPoolExecutor(others, env=_ONE_CORE)
         stack.callback(pool.shutdown, wait=False)
-        futures = [pool.submit(there, job) for job in reversed(jobs)][::-1]
-        for future in futures:
-            stack.callback(future.cancel)  # if the fit is cancelled
+        # The pool would claim several jobs ahead, which suits only many short ones. So threads hand them over.
+        handing = ThreadPoolExecutor(others if len(jobs) < 20 * others else 3 * others)
+        stack.callback(handing.shutdown, wait=False, cancel_futures=True)  # if the fit is cancelled
+        futures = [handing.submit(lambda job: pool.submit(there, job).result(), job) for job in reversed(jobs)][::-1]
         for job, future in zip(jobs, futures, strict=True):
             yield here(job) if future.cancel() else future.result()

@@ -167,10 +167,12 @@ def _rival(model: Model, best: Point, start: np.ndarray, found: Found, report: T
     def still_new() -> list[int]:
         return [number for number in contenders if _is_new(_sizes(climb.point, number), found[number])]
 
-    for _ in range(ROUNDS):
+    for number in range(1, ROUNDS + 1):
         if not (contenders := still_new()):
             break
-        before, shape = climb.point, climb.curvature(rough=True)
+        if number.bit_count() == 1:  # in rounds 1, 2, 4 and 8: on a long scale it costs more than a round's steps
+            shape = climb.curvature(rough=True)
+        before = climb.point
         arrived = climb.steps(shape, SLOW_STEPS, GRADIENT_BOUND, wanted=still_new) < SLOW_STEPS
         least = best.log_posterior - WITHIN_REACH - (climb.point.log_posterior - before.log_posterior)
         contenders = [one for one in still_new() if _tried(model, best, climb.point, one).log_posterior > least]

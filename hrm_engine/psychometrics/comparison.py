@@ -1,7 +1,8 @@
 """`compare`: models side by side, with only the comparisons that are valid."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import permutations
 from typing import Literal, NamedTuple
 
@@ -11,8 +12,9 @@ from scipy.special import chdtrc
 
 from hrm_engine.errors import InputError
 from hrm_engine.model.fitting import Fit
+from hrm_engine.model.processes import side_by_side
 from hrm_engine.model.stages import Progress, no_progress
-from hrm_engine.psychometrics.variants import RATINGS_EACH, Score, Variant, neighbours
+from hrm_engine.psychometrics.variants import RATINGS_EACH, Measured, Score, Variant, neighbours
 from hrm_engine.ratings.groups import rater_groups
 from hrm_engine.wording import Summarised, counted
 
@@ -28,7 +30,7 @@ VERDICTS = {
 }
 NESTED = {"item_model": ("pcm", "gpcm"), "distances": ("equal", "unequal")}  # restricted, then general
 TEST_COLUMNS = ["restricted", "general", "difference", "chi_square", "df", "p", "valid"]
-
+LARGE = 100_000  # ratings, from which one fit keeps the cores busy, and further processes would only take memory
 
 SELECTABLE = ("item_model", "link", "classes")  # the settings that a recommendation may change
 # Gaps in AIC, after Burnham and Anderson's rule of thumb.
@@ -117,21 +119,35 @@ def compare(fits: Fit | Mapping[str, Fit], *, progress: Progress | None = None) 
 def _measure(variants: list[Variant], progress: Progress) -> list[Listed]:
     """A variant with the first model's classes starts where that ended, so that both are judged at one optimum."""
     overlaps = {ratings: bool(rater_groups(ratings)["shared"].any()) for ratings in {one.ratings for one in variants}}
-    first, near, entries = variants[0], None, []
-    for done, variant in enumerate(variants):
+    first, ended = variants[0], list[Measured]()
 
-        def one_of_many(share: float, done: int = done) -> None:
+    def here(done: int) -> dict[str, Score]:
+        def one_of_many(share: float) -> None:
             progress((done + share) / len(variants), f"Fitting model {done + 1} of {len(variants)}")
 
-        alike = _same_ratings(variant, first) and variant.differences(first) <= {"item_model", "link", "distances"}
-        measured = variant.measure(one_of_many, near if alike else None)
-        if variant is first:
-            near = measured
-        entries += [
-            Listed(variant, stage, measured.stages[stage], overlaps[variant.ratings])
-            for stage in _stages(variant, variants, measured.stages)
-        ]
+        return _scores(variants, ended, done, one_of_many)
+
+    jobs = range(len(variants))
+    plain = [replace(one, ratings=replace(one.ratings)) for one in variants]  # without what they remember
+    found = side_by_side(here, partial(_scores, plain, ended), jobs) if len(first.ratings) < LARGE else map(here, jobs)
+    entries = [
+        Listed(variant, stage, scores[stage], overlaps[variant.ratings])
+        for variant, scores in zip(variants, found, strict=True)
+        for stage in _stages(variant, variants, scores)
+    ]
     return sorted(entries, key=lambda entry: entry.stage == "items")
+
+
+def _scores(
+    variants: list[Variant], ended: list[Measured], number: int, progress: Callable[[float], None] = lambda share: None
+) -> dict[str, Score]:
+    """Of one variant. The first is measured before the others, and is then left in `ended`."""
+    first, variant = variants[0], variants[number]
+    alike = _same_ratings(variant, first) and variant.differences(first) <= {"item_model", "link", "distances"}
+    measured = variant.measure(progress, ended[0] if number and alike else None)
+    if not number:
+        ended.append(measured)
+    return measured.stages
 
 
 def _not_below_nested(general: Listed, entries: list[Listed]) -> Listed:

@@ -42,3 +42,11 @@ def test_a_users_own_forked_pool_can_fit_after_its_parent_has():
     here = hrm_engine.fit(ratings).log_likelihood
     with multiprocessing.get_context("fork").Pool(1) as pool:
         assert pool.apply_async(hrm_engine.fit, [ratings]).get(timeout=60).log_likelihood == here
+
+
+def test_a_comparison_is_the_same_in_several_processes_as_in_one(monkeypatch, room):
+    tables = []
+    for seconds in (float("inf"), 0):
+        monkeypatch.setattr(processes, "WORTH_A_PROCESS", seconds)
+        tables.append(hrm_engine.compare(room.fit).models)
+    pd.testing.assert_frame_equal(*tables, rtol=1e-9)
