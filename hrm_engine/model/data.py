@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, cached_property
 from typing import TypeVar
 
@@ -63,6 +63,7 @@ class Piece:
     by_cell: sparse.csc_array  # its transpose, times the chunk's weights
     per_read: np.ndarray  # (n,): 1 / the number of ratings
     fixed: np.ndarray | None  # (M, n)
+    kept: dict[np.dtype, tuple] = field(default_factory=dict)  # by precision, its evidence if that is all fixed
 
 
 @dataclass(frozen=True, eq=False)

@@ -75,24 +75,29 @@ def _mean_and_variance(sums: np.ndarray) -> np.ndarray:
     return moments
 
 
+def _evidence(piece: Piece, tables: Tables) -> tuple[np.ndarray, np.ndarray, np.ndarray | float]:
+    """P(ratings | class) over its largest, the log of that, and the caseload shift. With no ratings it is constant."""
+    if kept := piece.kept.get(tables.dtype):
+        return kept
+    logs, shift = (piece.counts @ tables.raters[piece.item]).T.copy(), 0.0
+    if tables.caseloads:
+        logs, shift = logs[:-1], logs[-1] * piece.per_read
+    if piece.fixed is not None:
+        logs += piece.fixed
+    top = logs.max(axis=0)
+    logs -= top
+    found = np.exp(logs.clip(math.log(FLOORS[tables.dtype.itemsize][0]), 0, out=logs), out=logs), top, shift
+    return found if piece.counts.nnz else piece.kept.setdefault(tables.dtype, found)
+
+
 def chunk_posterior(chunk: Chunk, tables: Tables) -> ChunkPosterior:
     floor, safe_factors = FLOORS[tables.dtype.itemsize]
-    log_scale, evidence, shift = np.zeros(len(chunk.person)), [], np.zeros(len(chunk.person), tables.dtype)
-    for piece in chunk.pieces:
-        log_evidence = (piece.counts @ tables.raters[piece.item]).T.copy()
-        if tables.caseloads:
-            shift += log_evidence[-1] * piece.per_read
-            log_evidence = log_evidence[:-1]
-        if piece.fixed is not None:
-            log_evidence += piece.fixed
-        top = log_evidence.max(axis=0)
-        log_evidence -= top
-        log_scale += top
-        evidence.append(np.exp(log_evidence.clip(math.log(floor), 0, out=log_evidence), out=log_evidence))
+    evidence, tops, shifts = zip(*(_evidence(piece, tables) for piece in chunk.pieces), strict=True)
+    log_scale = np.sum(tops, axis=0, dtype=float)
 
     tilt = np.ones((len(tables.nodes), 1), tables.dtype)  # exp(θ · shift) is what moves θ's mean by the shift
     if tables.caseloads:
-        tilt = tables.nodes[:, None] * np.minimum(np.maximum(shift, -LARGEST_SHIFT), LARGEST_SHIFT)
+        tilt = tables.nodes[:, None] * np.minimum(np.maximum(sum(shifts), -LARGEST_SHIFT), LARGEST_SHIFT)
         np.exp(tilt, out=tilt)
     prior_sums = tables.moments @ tilt
     by_node = [tables.classes[piece.item] @ one for piece, one in zip(chunk.pieces, evidence, strict=True)]
@@ -129,13 +134,14 @@ def expect(chunks: Sequence[Chunk], tables: Tables) -> Expected:
     def work(chunk: Chunk) -> tuple[float, list[tuple[int, np.ndarray, np.ndarray]]]:
         posterior, counts = chunk_posterior(chunk, tables), []
         for response in posterior.responses:
-            piece, classes = response.piece, len(response.evidence)
-            rows = np.empty((len(chunk.person), classes + tables.caseloads), tables.dtype)
+            piece, classes, by_cell = response.piece, len(response.evidence), np.zeros(())
             if piece.counts.nnz:
+                rows = np.empty((len(chunk.person), classes + tables.caseloads), tables.dtype)
                 rows[:, :classes] = response.posterior.T
                 if tables.caseloads:
                     rows[:, -1] = (posterior.theta[0] - posterior.prior_theta[0]) * piece.per_read
-            counts.append((piece.item, piece.by_cell @ rows, response.node_counts(chunk.weight)))
+                by_cell = piece.by_cell @ rows
+            counts.append((piece.item, by_cell, response.node_counts(chunk.weight)))
         return posterior.log_likelihood, counts
 
     total = 0.0
