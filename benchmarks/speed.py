@@ -1,6 +1,6 @@
 """Time every stage through Python, the command line and the browser, with peak memory.
 
-python benchmarks/speed.py --targets [FILE ...] [--baseline SCRIPT]    the table of docs/speed.md, in about 12 minutes
+python benchmarks/speed.py --targets [FILE ...] [--baseline SCRIPT]    the table of docs/speed.md, in about 15 minutes
 python benchmarks/speed.py [SHAPE or FILE ...] [--baseline SCRIPT] [--only python|cli|browser ...] [--seed N]
 
 Each measurement has a process of its own, and every run draws new ratings. Peak memory needs Linux.

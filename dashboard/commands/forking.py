@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TypeVar
 
-from hrm_engine.model.processes import MOST_CORES, cores
+from hrm_engine.model.processes import BESIDE, MOST_CORES, cores
 
 Result = TypeVar("Result")
 FORK_FROM = 50_000  # ratings
@@ -39,13 +39,14 @@ def forked(work: Callable[..., Result], ratings: int) -> Iterator[Callable[..., 
     copy = context.Process(target=send)
     with sender, suppress(OSError):
         copy.start()
+    BESIDE.append(receiver.poll)
     try:
         yield stand_in
     except BaseException:
         if copy.pid:
             copy.kill()
+            copy.join()
         raise
     finally:
+        BESIDE.remove(receiver.poll)
         receiver.close()
-        if copy.pid:
-            copy.join()

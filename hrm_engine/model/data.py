@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from hrm_engine.model.processes import cores
+from hrm_engine.model.processes import cores, free_cores
 
 CHUNK_CELLS = 350_000  # examinees × nodes × items in a chunk
 CHUNK_EXAMINEES = (2048, 8192)
@@ -142,4 +142,4 @@ def over_chunks(work: Callable[[Job], Result], chunks: Sequence[Job]) -> Iterato
     several fits take turns."""
     for first in range(0, len(chunks), 32):
         batch = chunks[first : first + 32]
-        yield from _threads(os.getpid()).map(work, batch) if len(batch) > 1 and cores() > 1 else map(work, batch)
+        yield from _threads(os.getpid()).map(work, batch) if len(batch) > 1 and free_cores() > 1 else map(work, batch)

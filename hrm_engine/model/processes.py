@@ -14,11 +14,16 @@ Job = TypeVar("Job")
 Result = TypeVar("Result")
 MOST_CORES = "LOKY_MAX_CPU_COUNT"  # the environment variable
 _ONE_CORE = dict.fromkeys([MOST_CORES, "OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"], "1")
+BESIDE: list[Callable[[], bool]] = []  # for each process that a command has started: whether its work is done
 
 
 def cores() -> int:
     """How many a fit uses."""
     return max(min(os.cpu_count() or 1, int(os.environ.get(MOST_CORES, 8)), 8), 1)
+
+
+def free_cores() -> int:
+    return cores() - sum(not done() for done in BESIDE)
 
 
 def side_by_side(

@@ -10,7 +10,7 @@ import pytest
 from dashboard.commands import forking
 from dashboard.commands.main import main
 from dashboard.paths import SAMPLES
-from hrm_engine.model.processes import cores
+from hrm_engine.model.processes import cores, free_cores
 
 pytestmark = [
     pytest.mark.skipif(sys.platform != "linux" or cores() < 2, reason="needs Linux and two cores"),
@@ -39,10 +39,12 @@ def test_work_is_done_here_if_no_process_can_be_had(monkeypatch):
 
 
 def test_an_interrupted_command_leaves_no_process():
+    earlier = set(multiprocessing.active_children())
     with pytest.raises(KeyboardInterrupt), forking.forked(lambda: time.sleep(600), forking.FORK_FROM):
-        (copy,) = set(multiprocessing.active_children())
+        (copy,) = set(multiprocessing.active_children()) - earlier
+        assert free_cores() == cores() - 1
         raise KeyboardInterrupt
-    assert copy.exitcode == -signal.SIGKILL
+    assert copy.exitcode == -signal.SIGKILL and free_cores() == cores()
 
 
 @pytest.mark.slow
