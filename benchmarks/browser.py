@@ -169,7 +169,7 @@ def main(arguments: list[str] | None = None) -> None:
     chosen = parser.parse_args(arguments)
     if unknown := set(chosen.parts) - set(PARTS):
         parser.error(f"there is no part called {min(unknown)}")
-    print(f"Chromium, seed {chosen.seed}, {os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}")
+    print(f"Chromium, seed {chosen.seed}, {os.process_cpu_count()} cores, load {os.getloadavg()[0]:.1f}")
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         bench = Bench(driver.launch(playwright), Path(folder), chosen.seed)
         for part in chosen.parts or PARTS:

@@ -177,7 +177,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=secrets.randbelow(10**6), help="default: a new one")
     options = parser.parse_args()
     runs, ratio_runs = (RUNS, RATIO_RUNS) if options.targets else (1, 1)
-    print(f"Seed {options.seed}, {os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}")
+    print(f"Seed {options.seed}, {os.process_cpu_count()} cores, load {os.getloadavg()[0]:.1f}")
     print(f"Medians of {runs}, and of {ratio_runs} against 100k and for the commands")
     python, command_line = {}, {}
     for shape in [*TARGETS, *options.shapes] if options.targets else options.shapes or SHAPES:

@@ -6,7 +6,7 @@ A `require_` function returns its result, or says what is missing, shows progres
 import hashlib
 from collections.abc import Callable, Hashable
 from dataclasses import fields, replace
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import pandas as pd
 import streamlit as st
@@ -23,7 +23,6 @@ from hrm_engine.ratings.periods import span
 from hrm_engine.ratings.record import Ratings
 from hrm_engine.settings import ModelOptions, ReadingOptions, Settings
 
-Result = TypeVar("Result")
 HIDE_NAMES = "hide_names"  # the switch's key, and its name in the address
 _WORKSPACE = "workspace"
 _FOCUS = "focus"  # the chosen item, and the chosen rater under their real name
@@ -131,12 +130,12 @@ def set_focus(kind: Literal["item", "rater"], name: str | None) -> None:
     st.session_state.setdefault(_FOCUS, {})[kind] = name
 
 
-def cached(function: Callable[..., Result], *arguments: Any, **options: Any) -> Result:
+def cached[Result](function: Callable[..., Result], *arguments: Any, **options: Any) -> Result:
     """Call a module's function, or return what it gave last time. Tables count as equal only if they are one object."""
     return workspace().derived(function, *arguments, **options)
 
 
-def background(text: str, function: Callable[..., Result], *arguments: Any, **options: Any) -> Result:
+def background[Result](text: str, function: Callable[..., Result], *arguments: Any, **options: Any) -> Result:
     """As `cached`, for long work: the function also gets `progress=`, and the page stops until it has finished.
 
     One result is kept for each function and text.
@@ -255,7 +254,7 @@ def _last(whole: bool) -> int | None:
     return None if whole else workspace().last
 
 
-def _await(step: Hashable, key: Any, work: Callable[[Progress], Result], text: str) -> Result:
+def _await[Result](step: Hashable, key: Any, work: Callable[[Progress], Result], text: str) -> Result:
     space = workspace()
     job = space.job(step, key, work, text)
     if not waiting.ready(job, lambda: space.forget(step)):

@@ -1,3 +1,5 @@
+import errno
+import io
 import os
 from pathlib import Path
 
@@ -21,6 +23,23 @@ def shared():
     if not (folder / "data").is_dir():
         pytest.skip("needs the third-party data in ../shared")
     return folder
+
+
+@pytest.fixture
+def locked(tmp_path, monkeypatch):
+    """A folder that may not be entered. Real permissions would not stop root."""
+
+    def guarded(call):
+        def refusing(path, *arguments, **options):
+            if str(path).startswith(f"{tmp_path / 'locked'}{os.sep}"):
+                raise PermissionError(errno.EACCES, "Permission denied", str(path))
+            return call(path, *arguments, **options)
+
+        return refusing
+
+    monkeypatch.setattr(os, "stat", guarded(os.stat))
+    monkeypatch.setattr(io, "open", guarded(io.open))
+    return tmp_path / "locked"
 
 
 @pytest.fixture(scope="session")

@@ -31,7 +31,7 @@ class _Strip(NamedTuple):
     marked: list[float]  # the values of φ that get a tick
 
     @classmethod
-    def under(cls, lowest_circle: float, gaps: pd.Series) -> "_Strip":
+    def under(cls, lowest_circle: float, gaps: pd.Series) -> _Strip:
         if gaps.isna().all():
             return cls(PHI_SHIFT, 1, [])
         low, high = np.clip([gaps.min(), gaps.max()], -_PHI_REACH, _PHI_REACH)

@@ -5,16 +5,14 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import TypeVar
 
 from hrm_engine.model.processes import BESIDE, MOST_CORES, cores
 
-Result = TypeVar("Result")
 FORK_FROM = 50_000  # ratings
 
 
 @contextmanager
-def forked(work: Callable[..., Result], ratings: int) -> Iterator[Callable[..., Result]]:
+def forked[Result](work: Callable[..., Result], ratings: int) -> Iterator[Callable[..., Result]]:
     """Gives a stand-in for `work`, which a copy of this process starts on at once. No other thread may be busy then.
 
     Where the ratings are few, or forking is unsafe as it is off Linux, or the copy fails, the stand-in calls `work`.

@@ -50,7 +50,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 class Reviewed(NamedTuple):
     title: str  # names the ratings
     review: hrm_engine.Review
-    training: "Session | None"
+    training: Session | None
 
     def outcome(self) -> list[str]:
         """What a command prints when it is done."""

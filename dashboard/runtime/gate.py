@@ -21,6 +21,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from streamlit.web.server.starlette.starlette_auth_routes import _get_cookie_value_from_request
 from streamlit.web.server.starlette.starlette_server_config import USER_COOKIE_NAME
 
+from hrm_engine.projects.database import is_there
+
 OPEN_CORE_ROUTES = ("/_stcore/health", "/_stcore/host-config")  # the sign-in screen needs these
 LOGIN, LOGOUT, CALLBACK = "/auth/login", "/auth/logout", "/oauth2callback"
 PROBLEM = "sign_in"  # in the address: a key of `signin.PROBLEMS`
@@ -40,7 +42,7 @@ class Gate:
             await self.app(scope, receive, send)
             return
         cookie = _get_cookie_value_from_request(Request({**scope, "type": "http"}), USER_COOKIE_NAME)
-        if cookie and self._mark(cookie).exists():
+        if cookie and is_there(self._mark(cookie)):
             cookie = None
             _forget(scope, "cookie", ";", lambda parts: [one for one in parts if USER_COOKIE_NAME not in one])
         route, admitted = scope["path"], self._admitted(cookie)
@@ -58,7 +60,7 @@ class Gate:
             await self.app(scope, receive, send)
 
     def _admitted(self, cookie: bytes | None) -> bool:
-        return cookie is not None and not self._mark(cookie).exists() and self.admits(json.loads(cookie))
+        return cookie is not None and not is_there(self._mark(cookie)) and self.admits(json.loads(cookie))
 
     def _mark(self, cookie: bytes) -> Path:
         """The cookie holds the provider's claims, whose time and nonce differ from one sign-in to the next."""

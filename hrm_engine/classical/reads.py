@@ -124,7 +124,7 @@ class ItemReads:
     def _routine(self, third: np.ndarray, earlier: np.ndarray) -> bool:
         """Whether most responses get a third read even when the earlier readers agree."""
         agreed = (self.per_response(earlier) > 1) & (np.diff(self.counts(earlier).indptr) == 1)
-        return 2 * np.count_nonzero(self.per_response(third)[agreed]) > agreed.sum()
+        return bool(2 * np.count_nonzero(self.per_response(third)[agreed]) > agreed.sum())
 
 
 def item_reads(ratings: Ratings, item: str) -> ItemReads:

@@ -119,7 +119,7 @@ def score_distribution(ratings: Ratings, item: str) -> pd.DataFrame:
     """How often people gave each score to examinees' responses: score, n, share."""
     reads = item_reads(ratings, item)
     counts = np.bincount(reads.level[reads.human], minlength=len(reads.scale))
-    return pd.DataFrame({"score": reads.scale.labels, "n": counts, "share": counts / max(counts.sum(), 1)})
+    return pd.DataFrame({"score": reads.scale.labels, "n": counts, "share": counts / (counts.sum() or 1)})
 
 
 def design_table(ratings: Ratings) -> pd.DataFrame:

@@ -71,8 +71,8 @@ def before_and_after(drift: Drift, rater: str, end: int) -> pd.DataFrame:
     """
     rows = []
     for name, item in drift.items.items():
-        units, scale = np.flatnonzero(drift.raters(name) == rater), item.history.course.scale
-        if not len(units) or not 0 < end < len(drift.periods):
+        units, scale = np.flatnonzero(drift.raters(name) == rater).tolist(), item.history.course.scale
+        if not units or not 0 < end < len(drift.periods):
             continue
         size, guess = STEP_SIZE * scale, WOBBLE_GUESS * scale
         found = {

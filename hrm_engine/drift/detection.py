@@ -74,7 +74,7 @@ class Course:
         return np.logaddexp(both.log_factor, odds + self.steps.log_factor) - np.logaddexp(0, odds)
 
     @cached_property
-    def moves(self) -> "Hypotheses":
+    def moves(self) -> Hypotheses:
         """About leniency: a step from each period, then a slide, swings and a spell."""
         series, size = self.steps.series, self.steps.size
         line = slide(series)[0]
@@ -84,7 +84,7 @@ class Course:
         return Hypotheses(factors, CHANGERS * np.c_[PATTERN_SHARES[STEP] * self.steps.prior, rest])
 
     @cached_property
-    def noises(self) -> "Hypotheses":
+    def noises(self) -> Hypotheses:
         """About noise: a step from each period."""
         return Hypotheses(self.noise_steps.log_factor, NOISE_CHANGERS * self.noise_steps.prior)
 

@@ -25,27 +25,27 @@ class Series:
     value: np.ndarray
     weight: np.ndarray  # 1 / variance
 
-    def __getitem__(self, index: Any) -> "Series":
+    def __getitem__(self, index: Any) -> Series:
         return Series(self.value[index], self.weight[index])
 
     def shifted(self, by: np.ndarray) -> Self:
         return replace(self, value=np.where(self.weight > 0, self.value + by, 0))
 
-    def scaled(self, by: float) -> "Series":
+    def scaled(self, by: float) -> Series:
         return Series(self.value * by, self.weight / by**2)
 
     def widened(self, variance: float | np.ndarray) -> Self:
         return replace(self, weight=self.weight / (1 + variance * self.weight))
 
-    def where(self, mask: np.ndarray) -> "Series":
+    def where(self, mask: np.ndarray) -> Series:
         return Series(self.value * mask, self.weight * mask)
 
-    def joined(self, other: "Series") -> "Series":
+    def joined(self, other: Series) -> Series:
         """Two independent estimates of the same thing as one."""
         weight = self.weight + other.weight
         return Series(ratio(self.value * self.weight + other.value * other.weight, weight), weight)
 
-    def mean(self) -> "Series":
+    def mean(self) -> Series:
         """Over the periods."""
         weight = self.weight.sum(axis=-1)
         return Series(ratio((self.value * self.weight).sum(axis=-1), weight), weight)
@@ -53,7 +53,7 @@ class Series:
     def centred(self) -> Self:
         return self.shifted(-self.mean().value[..., None])
 
-    def contrast(self, inside: np.ndarray) -> "Series":
+    def contrast(self, inside: np.ndarray) -> Series:
         """The mean of some periods less that of the others."""
         one, other = self.where(inside).mean(), self.where(~inside).mean()
         weight = ratio(one.weight * other.weight, one.weight + other.weight)

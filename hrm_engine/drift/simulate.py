@@ -72,7 +72,8 @@ def simulate_window(window: Window, seed: int = 0) -> pd.DataFrame:
 def _state(window: Window, day: int, rng: np.random.Generator) -> np.ndarray:
     """Each rater's shift, spread, precision and caseload on one day."""
     state = rng.normal(size=(4, window.raters)) * np.array([[window.wobble], [0], [0], [window.batches]])
-    for who, change in [*window.changes.items(), (slice(None), window.pool)]:
+    changes: list[tuple[int | slice, Change]] = [*window.changes.items(), (slice(None), window.pool)]
+    for who, change in changes:
         if change.first <= day <= change.last:
             state.T[who] += (change.shift, change.spread, np.log(change.precision), change.caseload)
     state[2] = np.exp(state[2])

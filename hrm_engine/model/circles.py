@@ -29,7 +29,7 @@ class Circles(NamedTuple):
     caseload_sd: float = 0.0  # of its examinees' mean, in θ
 
     @classmethod
-    def of(cls, reads: Reads, group: np.ndarray) -> "Circles":
+    def of(cls, reads: Reads, group: np.ndarray) -> Circles:
         """The two scales follow the gaps between the circles' mean scores, which either could have made."""
         columns: list[np.ndarray] = []
         together, gaps = _read_together(reads), []

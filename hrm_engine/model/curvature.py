@@ -38,7 +38,7 @@ class Covariance:
         along = np.tensordot(weights, self.directions, ((0, 1), (0, 1)))
         return (weights * (self.blocks @ weights)).sum(axis=(0, 1)) + np.vecdot(along @ self.gain, along)
 
-    def plus(self, directions: np.ndarray) -> "Covariance":
+    def plus(self, directions: np.ndarray) -> Covariance:
         """With a further independent error of one standard deviation along each of these directions."""
         gain = block_diag(self.gain, np.eye(directions.shape[2]))
         return Covariance(self.blocks, np.concatenate([self.directions, directions], axis=2), gain)

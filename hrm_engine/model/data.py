@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cache, cached_property
-from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -15,9 +14,6 @@ from hrm_engine.model.processes import cores, free_cores
 
 CHUNK_CELLS = 350_000  # examinees × nodes × items in a chunk
 CHUNK_EXAMINEES = (2048, 8192)
-
-Job = TypeVar("Job")
-Result = TypeVar("Result")
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +28,7 @@ class Reads:
     fixed: np.ndarray | None = None  # (R, M): log evidence about each response's class from outside these ratings
 
     @classmethod
-    def of_evidence(cls, person: np.ndarray, fixed: np.ndarray) -> "Reads":
+    def of_evidence(cls, person: np.ndarray, fixed: np.ndarray) -> Reads:
         """Responses with no raters to fit."""
         none, classes = np.zeros(0, int), fixed.shape[1]
         return cls(person, none, none, none, np.zeros((0, classes, classes)), fixed)
@@ -110,7 +106,7 @@ def make_chunks(items: Sequence[Reads], nodes: int, weight: np.ndarray | None = 
     if not len(wanted):
         return []
     order = wanted[np.lexsort((total[wanted], pattern[wanted]))]
-    size = np.clip(CHUNK_CELLS // (nodes * taken[order].mean()), *CHUNK_EXAMINEES)
+    size: float = np.clip(CHUNK_CELLS // (nodes * taken[order].mean()), *CHUNK_EXAMINEES)
     size = max(size, sum(reads.frequencies.size for reads in items) / 4)  # each chunk returns a sum for every cell
     chunks = [Chunk(person, weight[person], []) for person in np.array_split(order, max(round(len(order) / size), 1))]
     for number, reads in enumerate(items):
@@ -137,7 +133,7 @@ def _threads(process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(cores())
 
 
-def over_chunks(work: Callable[[Job], Result], chunks: Sequence[Job]) -> Iterator[Result]:
+def over_chunks[Job, Result](work: Callable[[Job], Result], chunks: Sequence[Job]) -> Iterator[Result]:
     """Results in the chunks' order, so that sums do not depend on the threads. Batches bound the memory, and let
     several fits take turns."""
     for first in range(0, len(chunks), 32):

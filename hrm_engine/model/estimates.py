@@ -71,14 +71,14 @@ class Height(NamedTuple):
     parameters: int
 
     @classmethod
-    def of(cls, solution: Solution) -> "Height":
+    def of(cls, solution: Solution) -> Height:
         model, point = solution.model, solution.point
         items = {index for place in model.places for index in place.item}
         raters = sum(part.raters.free_parameters() for part in model.parts)
         return cls(float(point.log_likelihood), float(point.log_posterior), raters + len(items))
 
     @classmethod
-    def total(cls, heights: list["Height"]) -> "Height":
+    def total(cls, heights: list[Height]) -> Height:
         log_likelihood, log_posterior, parameters = np.sum(heights, axis=0).tolist()
         return cls(log_likelihood, log_posterior, round(parameters))
 

@@ -30,7 +30,7 @@ class Coarse:
 def direction_columns(directions: list[np.ndarray]) -> tuple[list[np.ndarray], int]:
     """Each item's columns in a coarse matrix, and where the shared parameters begin."""
     edges = np.cumsum([0, *(one.shape[2] for one in directions)])
-    return list(map(np.arange, edges[:-1], edges[1:])), edges[-1]
+    return list(map(np.arange, edges[:-1], edges[1:], strict=True)), edges[-1]
 
 
 def complete_blocks(model: Model, point: Point) -> list[np.ndarray]:
@@ -162,10 +162,12 @@ def _missing(model: Model, point: Point, chunk: Chunk, scores: list[np.ndarray],
         along = _response_scores(response, scores[response.piece.item], len(share) + model.caseloads)
         x, h_by_class = along[: len(share)], response.by_class(h)
         weighted, flat_h = x * weight, h.reshape(h.shape[0] * h.shape[1], h.shape[2])
-        cross = np.sum(list(map(np.dot, weighted, h_by_class.mT)), axis=0)
+        cross = np.sum(list(map(np.dot, weighted, h_by_class.mT, strict=True)), axis=0)
         weighted *= share[:, None]
         own = (flat_h.T * response.node_counts(weight).ravel()) @ flat_h
-        squares.append(np.vstack([np.hstack([sum(map(np.dot, weighted, x.mT)), cross]), np.hstack([cross.T, own])]))
+        squares.append(
+            np.vstack([np.hstack([sum(map(np.dot, weighted, x.mT, strict=True)), cross]), np.hstack([cross.T, own])])
+        )
         h_mean = h_by_class.sum(axis=0)
         means += [weighted.sum(axis=0) / weight, h_mean]
         terms.append((response, x, h.astype(x.dtype)))

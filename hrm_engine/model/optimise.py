@@ -65,7 +65,7 @@ def _learn(climb: Climb, rounds: range, settled: float, bound: float) -> None:
         if outdated:
             coarse = slow_directions(climb.model, climb.point, complete, blocks, rough=True)
             climb.memory.clear()
-        priors = list(map(_learned, climb.model.parts, climb.point.parts, complete, blocks))
+        priors = list(map(_learned, climb.model.parts, climb.point.parts, complete, blocks, strict=True))
         climb.change_priors(climb.model.with_priors(priors))
         shape = curvature(climb.model, climb.point, blocks, coarse)
         moved = climb.steepness(shape)

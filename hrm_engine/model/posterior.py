@@ -130,7 +130,7 @@ class Model:
             cells[:, :, : raters.log_p.shape[2]] = raters.log_p
             cells[:, :, raters.log_p.shape[2] :] = units[:, None, place.width :]
             by_cell.append(cells.reshape(-1, cells.shape[2]))
-        curves = [np.exp(item.log_p).astype(self.precision) for _, item in layers]
+        curves: list[np.ndarray] = [np.exp(item.log_p).astype(self.precision) for _, item in layers]
         tables = Tables(self.nodes, by_cell, curves, self.caseloads)
         expected = expected or expect(self.chunks, tables)
 

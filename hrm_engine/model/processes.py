@@ -6,12 +6,9 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from multiprocessing import current_process
-from typing import TypeVar
 
 from hrm_engine.model.constants import WORTH_A_PROCESS
 
-Job = TypeVar("Job")
-Result = TypeVar("Result")
 MOST_CORES = "LOKY_MAX_CPU_COUNT"  # the environment variable
 _ONE_CORE = dict.fromkeys([MOST_CORES, "OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"], "1")
 BESIDE: list[Callable[[], bool]] = []  # for each process that a command has started: whether its work is done
@@ -19,14 +16,14 @@ BESIDE: list[Callable[[], bool]] = []  # for each process that a command has sta
 
 def cores() -> int:
     """How many a fit uses."""
-    return max(min(os.cpu_count() or 1, int(os.environ.get(MOST_CORES, 8)), 8), 1)
+    return max(min(os.process_cpu_count() or 1, int(os.environ.get(MOST_CORES, 8)), 8), 1)
 
 
 def free_cores() -> int:
     return cores() - sum(not done() for done in BESIDE)
 
 
-def side_by_side(
+def side_by_side[Job, Result](
     here: Callable[[Job], Result], there: Callable[[Job], Result], jobs: Sequence[Job]
 ) -> Iterator[Result]:
     """The jobs' results, in order. `here` and `there` do the same work, the latter in another process.
@@ -41,7 +38,9 @@ def side_by_side(
             return
 
 
-def _shared(here: Callable[[Job], Result], there: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Result]:
+def _shared[Job, Result](
+    here: Callable[[Job], Result], there: Callable[[Job], Result], jobs: Sequence[Job]
+) -> Iterator[Result]:
     import loky  # unlike multiprocessing, it does not run the user's script again in each process
 
     others = min(loky.cpu_count(), 8) - 1

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -50,7 +50,6 @@ STAGES = {
 }
 
 Progress = Callable[[float, str], None]
-Result = TypeVar("Result")
 
 
 def no_progress(share: float, text: str) -> None:
@@ -104,7 +103,7 @@ class _Run:
         self.gradient = np.maximum(self.gradient, solution.gradient)
         return solution, optima
 
-    def each(self, work: "Callable[[Any, _Run], Result]", jobs: list[Any]) -> list[Result]:
+    def each[Result](self, work: Callable[[Any, _Run], Result], jobs: list[Any]) -> list[Result]:
         """`work` on jobs that share nothing, in other processes too if they take long."""
         apart = partial(_apart, work, replace(self, progress=no_progress, done=0, modes={}))
         results = []
@@ -117,7 +116,7 @@ class _Run:
         return results
 
 
-def _apart(work: Callable[[Any, _Run], Result], run: _Run, job: Any) -> tuple[Result, _Run | None]:
+def _apart[Result](work: Callable[[Any, _Run], Result], run: _Run, job: Any) -> tuple[Result, _Run | None]:
     return work(job, run), run
 
 

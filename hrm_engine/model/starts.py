@@ -53,7 +53,7 @@ class Mode(NamedTuple):
     item_values: np.ndarray
 
     @classmethod
-    def of(cls, solution: Solution, number: int) -> "Mode":
+    def of(cls, solution: Solution, number: int) -> Mode:
         part, at = solution.model.parts[number], solution.point.parts[number]
         return cls(part.raters, at.units[:, : solution.model.places[number].width], part.item, at.item)
 

@@ -62,7 +62,7 @@ class Network:
     others: np.ndarray  # how many people, or true scores, each read is set against; 0 beside only engines
 
     @classmethod
-    def of(cls, reads: ItemReads, raters: np.ndarray, standard: Standard) -> "Network":
+    def of(cls, reads: ItemReads, raters: np.ndarray, standard: Standard) -> Network:
         """`raters` holds the units' codes. Each read of a validity paper is a response of its own, with the truth."""
         blind = np.flatnonzero(reads.blind)
         known = np.flatnonzero(reads.validity & reads.ratings.independent[reads.rows]).repeat(2)
@@ -178,7 +178,7 @@ class Counted:
     unit: np.ndarray
     influence: np.ndarray  # (6, reads): each read's part in the error of `value`
 
-    def of_units(self, kept: np.ndarray) -> "Counted":
+    def of_units(self, kept: np.ndarray) -> Counted:
         if kept.all():
             return self
         by_unit = ["counts", "gaps", "disagreement", "usual_disagreement", "value", "given", "variance", "inflation"]

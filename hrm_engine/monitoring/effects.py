@@ -79,7 +79,7 @@ class Contrast:
     leniency: np.ndarray  # in steps of the scale
 
     @classmethod
-    def of(cls, difference: np.ndarray, usual: np.ndarray, leniency: np.ndarray, ends: tuple[int, int]) -> "Contrast":
+    def of(cls, difference: np.ndarray, usual: np.ndarray, leniency: np.ndarray, ends: tuple[int, int]) -> Contrast:
         """From the difference in (log d, t), and the typical rater's shares of each score."""
         first, last = min(ends), max(ends) + 1
         delta = np.moveaxis(difference[..., 1:], -1, 0)[first:last].copy()  # each boundary's draws together in memory

@@ -59,7 +59,7 @@ class ItemComparison:
     counted: Counted  # a row per unit: the humans, then the engines
 
     @classmethod
-    def of(cls, estimates: ItemEstimates, reads: ItemReads, reference: np.ndarray) -> "ItemComparison":
+    def of(cls, estimates: ItemEstimates, reads: ItemReads, reference: np.ndarray) -> ItemComparison:
         typical = typical_raters(estimates.humans, reference)
         units = pd.concat([one.panel.units for one in (estimates.humans, estimates.engines) if one])
         weight = np.pad(typical.weights[:, 0], (0, len(units) - len(typical.weights)))

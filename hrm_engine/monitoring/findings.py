@@ -226,8 +226,8 @@ def _suits_classes(reads: Reads, centre: np.ndarray, sizes: np.ndarray) -> bool:
     Both models take all raters as alike. The rival's quality is a cubic in a normal variable, so it may be skewed.
     """
     scores = len(sizes)
-    counts = np.bincount(reads.response * scores + reads.level, minlength=len(reads.person) * scores)
-    counts = counts.reshape(-1, scores)
+    cells = np.bincount(reads.response * scores + reads.level, minlength=len(reads.person) * scores)
+    counts = cells.reshape(-1, scores)
     patterns, times = np.unique(counts[counts.sum(axis=1) > 1], axis=0, return_counts=True)
     total = times @ patterns
     if times.sum() < FEWEST_RESPONSES:

@@ -71,7 +71,7 @@ class Measures(NamedTuple):
     reliability: np.ndarray  # of one read, on the row's items
 
     @classmethod
-    def of_item(cls, item: Counted) -> "Measures":
+    def of_item(cls, item: Counted) -> Measures:
         scale, facts = (
             np.r_[item.sd, np.ones(5)],
             np.tile([item.sd / item.step, item.reliability], (len(item.value), 1)),
@@ -81,7 +81,7 @@ class Measures(NamedTuple):
     @classmethod
     def of(
         cls, value: np.ndarray, given: np.ndarray, error: np.ndarray, reads: np.ndarray, facts: np.ndarray
-    ) -> "Measures":
+    ) -> Measures:
         """An end's share of 0 is taken as half a read. `facts` holds `steps` and `reliability`."""
         estimate, slope = value.copy(), np.ones(value.shape)
         half = 0.5 / reads.clip(min=1)[:, None]

@@ -140,7 +140,7 @@ class Review(Summarised):
         """The examinees whom `cut_scores` would place otherwise once their readers' leans are taken out."""
         return self.totals.decisions
 
-    def coached(self, log: pd.DataFrame) -> "Review":
+    def coached(self, log: pd.DataFrame) -> Review:
         """The review as it stands after the coaching in a review log (columns: rater, effect, action, done)."""
         if not log["action"].isin(COACHING).any():
             return self

@@ -3,7 +3,7 @@
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from pathlib import Path, PurePath
+from pathlib import Path
 
 from hrm_engine.errors import InputError
 
@@ -67,7 +67,7 @@ def transaction(path: Path, *, write: bool = False, create: bool = False) -> Ite
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             if not path.exists():
                 path.touch(mode=0o600)  # SQLite gives its journal the same permissions
-        elif not path.is_file():
+        elif not is_there(path):
             raise InputError(f"There is no project at '{path}'. It may have been deleted.")
         with closing(_connect(path)) as connection:
             connection.execute("BEGIN IMMEDIATE" if write or create else "BEGIN")
@@ -100,9 +100,18 @@ def remove(path: Path) -> None:
         raise InputError(f"'{path.name}' cannot be deleted: {error.strerror}. It may be in use.") from error
 
 
+def is_there(path: Path) -> bool:
+    """Raises OSError where nobody can tell, as in a locked folder. `Path.exists` would say no."""
+    try:
+        path.stat()
+    except FileNotFoundError, NotADirectoryError:
+        return False
+    return True
+
+
 def is_blank(path: Path) -> bool:
     """Whether there is no file, or only what is left of a first import that was cut short."""
-    if not path.exists():
+    if not is_there(path):
         return True
     try:
         with closing(_connect(path)) as connection:
@@ -111,14 +120,14 @@ def is_blank(path: Path) -> bool:
         return False
 
 
-def address(path: PurePath) -> str:
+def address(path: Path) -> str:
     """The URI of an absolute path. SQLite takes a network drive's server only as the start of the path."""
     rest = path.as_uri().removeprefix("file://")
     return f"file://{rest if rest.startswith('/') else '//' + rest}?mode=rw"
 
 
 def _connect(path: Path) -> sqlite3.Connection:
-    connection = sqlite3.connect(address(path.resolve()), WAIT_SECONDS, isolation_level=None, uri=True)
+    connection = sqlite3.connect(address(path.resolve()), timeout=WAIT_SECONDS, isolation_level=None, uri=True)
     connection.execute("PRAGMA secure_delete = ON")  # an undone import leaves no trace in the file
     return connection
 

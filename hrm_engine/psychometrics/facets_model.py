@@ -45,7 +45,7 @@ class FacetsModel:
     nodes: np.ndarray
 
     @classmethod
-    def of(cls, panels: Panels, raters: int) -> "FacetsModel":
+    def of(cls, panels: Panels, raters: int) -> FacetsModel:
         """From the humans' ratings of examinees and the multiple-choice items. It has no use for validity papers."""
         sources = [(one.item, one.units["rater"].to_numpy(), one.reads) for one in panels.humans]
         for code, keyed in panels.keyed.items():

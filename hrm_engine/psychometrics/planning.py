@@ -78,7 +78,7 @@ def tasks(design: Design, items: int) -> np.ndarray:
     sittings = sparse.csr_array((np.ones(len(design.sitting)), (design.sitting, design.read_item)))
     both = (sittings.T @ sittings).tocoo()
     own = both.diagonal()
-    joined = 2 * both.data > np.minimum(own[both.row], own[both.col])
+    joined: np.ndarray = 2 * both.data > np.minimum(own[both.row], own[both.col])
     links = sparse.coo_array((both.data[joined], (both.row[joined], both.col[joined])), shape=(items, items))
     return connected_components(links, directed=False)[1]
 

@@ -45,10 +45,10 @@ class Variant:
         keyed = self.settings.multiple_choice
         return [self.settings.classes or len(scale) for item, scale in self.ratings.scales.items() if item not in keyed]
 
-    def changed(self, name: str, **options: object) -> "Variant":
+    def changed(self, name: str, **options: object) -> Variant:
         return replace(self, name=name, settings=self.settings.replace(**options))
 
-    def differences(self, other: "Variant") -> set[str]:
+    def differences(self, other: Variant) -> set[str]:
         """The settings, and "family" and "classes", in which the two models differ."""
         names = ("item_model", "distances", "link", "bayes_raters", "bayes_classes", "multiple_choice")
         return {name for name in names if getattr(self.settings, name) != getattr(other.settings, name)} | {

@@ -135,7 +135,7 @@ def _gaps(reads: _Reads, rows: _Rows, least: int, looks: float, fresh: np.ndarra
     if table.empty:
         return table.reindex(columns=[*columns, "gap", "gap_low", "gap_high", "probability"])
     (gap, excused, error), partners = _evidence(reads, rows, judged), rows.partners(reads)
-    looks *= max(np.bincount(table["owner"]).max() - 1, 1)  # with two subgroups, both rows are one comparison
+    looks *= max(int(np.bincount(table["owner"]).max()) - 1, 1)  # with two subgroups, both rows are one comparison
     bias, group, weights = np.zeros(len(rows.n)), rows.group[judged], None
     peers = 2 * group + fresh[rows.owner[judged]]
     for _ in range(ROUNDS):

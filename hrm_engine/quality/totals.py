@@ -103,8 +103,8 @@ class Totals:
         """Of the adjusted total, as a measure of the total that a large panel would give."""
         quality = self.responses.quality
         residual = quality.components[2, quality.design.item] / quality.design.readers
-        errors = (residual, quality.loadings.halo), (quality.lean_error, quality.loadings.rater)
-        return np.sqrt(sum(self.variance(*error) for error in errors))
+        leaning = self.variance(quality.lean_error, quality.loadings.rater)
+        return np.sqrt(self.variance(residual, quality.loadings.halo) + leaning)
 
     def table(self, abilities: pd.DataFrame | None = None) -> pd.DataFrame:
         """examinee, reported_total, adjusted_total, total_se; beside `abilities`, which has a row for everyone with a

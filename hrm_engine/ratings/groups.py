@@ -24,7 +24,7 @@ def rater_groups(ratings: Ratings) -> pd.DataFrame:
     edges = np.searchsorted(item, np.arange(len(ratings.scales) + 1))
     tables = [
         _item_groups(rater[rows], examinee[rows], engine[rows], known[rows]).assign(item=code)
-        for code, rows in enumerate(map(slice, edges[:-1], edges[1:]))
+        for code, rows in enumerate(map(slice, edges[:-1], edges[1:], strict=True))
     ]
     return pd.concat(tables, ignore_index=True)[["item", "rater", "n", "shared", "group", "engine"]]
 

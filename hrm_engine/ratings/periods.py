@@ -43,9 +43,9 @@ class Periods:
     def through(self, when: str) -> int:
         """How many periods had started by the end of an ISO date, or of a numbered period."""
         try:
-            time = np.array([float(when)])
+            time: np.ndarray = np.array([float(when)])
         except ValueError:
-            time = np.array([np.datetime64(when, "D") + 1]) - np.timedelta64(1, "us")
+            time = np.array([np.datetime64(when, "D") + np.timedelta64(1, "D")]) - np.timedelta64(1, "us")
         return int(self.locate(time)[0]) + 1
 
     def locate(self, times: np.ndarray) -> np.ndarray:

@@ -25,7 +25,7 @@ class Scale:
 
     points: tuple[float, ...]  # on the user's own scale; ordered words count 1, 2, ..
     labels: tuple[str, ...]  # how each score is written for the user
-    marks: "Scale | None" = None
+    marks: Scale | None = None
 
     def levels(self, scores: np.ndarray) -> np.ndarray:
         """The level of the point nearest to each score. A score halfway between two points goes to the higher."""

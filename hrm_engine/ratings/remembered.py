@@ -3,16 +3,15 @@
 from collections.abc import Callable
 from functools import wraps
 from threading import Lock
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 from weakref import WeakValueDictionary
 
 import pandas as pd
 
-Maker = TypeVar("Maker", bound=Callable[..., Any])
 _MAKING: WeakValueDictionary[object, Lock] = WeakValueDictionary()  # a second thread waits for the first
 
 
-def remembered(make: Maker) -> Maker:
+def remembered[Maker: Callable[..., Any]](make: Maker) -> Maker:
     """Like `cached_property`, for a function of a frozen record. A caller may edit the table that it gets."""
 
     @wraps(make)

@@ -33,7 +33,7 @@ class Candidates:
     item: str
 
     @classmethod
-    def of(cls, ratings: Ratings, item: str) -> "Candidates":
+    def of(cls, ratings: Ratings, item: str) -> Candidates:
         if item not in ratings.scales:
             raise InputError(f"There is no item called '{item}'. The items are: {', '.join(ratings.scales)}.")
         return cls(responses_of(ratings), item)

@@ -10,7 +10,7 @@ import hrm_engine
 from hrm_engine.model import processes
 from hrm_engine.simulate import Design, realistic, simulate
 
-pytestmark = [pytest.mark.slow, pytest.mark.skipif(os.cpu_count() < 2, reason="needs two cores")]
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(os.process_cpu_count() < 2, reason="needs two cores")]
 
 
 def test_jobs_are_shared_and_come_back_in_order(monkeypatch):

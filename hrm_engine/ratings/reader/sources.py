@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import pandas as pd
 import pyarrow as pa
@@ -29,8 +29,8 @@ class Upload(NamedTuple):
     content: bytes
 
 
-File: TypeAlias = str | PathLike[str] | Upload | pd.DataFrame
-Source: TypeAlias = File | Sequence[File]
+type File = str | PathLike[str] | Upload | pd.DataFrame
+type Source = File | Sequence[File]
 
 
 def listed(source: Source) -> list[Any]:

@@ -133,7 +133,7 @@ def _parse(text: str, order: str) -> datetime | None:
     text = re.sub(r"(12:00) ([+-]\d\d)$", r"\1 \2:00", text)
     try:
         found = dateparser.parse(text[:80], languages=_LANGUAGES, settings=options | {"PARSERS": ["absolute-time"]})
-    except (KeyError, ValueError, OverflowError):  # no such zone, or no such day
+    except KeyError, ValueError, OverflowError:  # no such zone, or no such day
         return None
     # The library turns an impossible date round until it is possible.
     month = short[3 if order == "DMY" else 1] if short else year_first and year_first[1]

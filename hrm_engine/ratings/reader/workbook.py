@@ -50,7 +50,7 @@ def workbook_sheets(name: str, content: bytes, settings: Settings) -> list[Sheet
 def _refusing(name: str) -> Iterator[None]:
     try:
         yield
-    except (InputError, KeyboardInterrupt, SystemExit, MemoryError):
+    except InputError, KeyboardInterrupt, SystemExit, MemoryError:
         raise
     except PasswordError as error:
         raise InputError(f"{quoted([name])} has a password. Save a copy without one.") from error

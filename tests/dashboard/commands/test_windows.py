@@ -34,6 +34,7 @@ def contents(folder):
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
+@pytest.mark.filterwarnings("ignore:pathlib.PurePath.as_uri")  # no WindowsPath can be made off Windows
 def test_sqlite_takes_the_address_of_a_project_on_a_share(tmp_path):
     """Linux reads //tmp/folder as /tmp/folder, so the server here is the first folder of a local path."""
     path = tmp_path / "Essays #1 50%.raterscope"
@@ -117,17 +118,11 @@ def test_a_full_disk_under_report_gives_one_message(results, monkeypatch, capsys
 
 
 @pytest.mark.parametrize("command", ["fit", "report"])
-def test_a_folder_that_cannot_be_entered_gives_one_message(tmp_path, monkeypatch, capsys, command):
-    def guarded(path, **options):
-        if "locked" in Path(path).parts[:-1]:
-            raise PermissionError(errno.EACCES, "Permission denied", str(path))
-        return stat(path, **options)
-
-    stat = os.stat
-    monkeypatch.setattr(os, "stat", guarded)
-    assert main([command, str(tmp_path / "locked/ratings.csv"), "--out", str(tmp_path)]) == 2
+@pytest.mark.parametrize("name", ["ratings.csv", "essays.raterscope"])
+def test_a_folder_that_cannot_be_entered_gives_one_message(tmp_path, locked, capsys, command, name):
+    assert main([command, str(locked / name), "--out", str(tmp_path)]) == 2
     (message,) = capsys.readouterr().err.splitlines()
-    assert "ratings.csv" in message and "Permission denied" in message
+    assert name in message and "Permission denied" in message
 
 
 def test_progress_shows_on_a_terminal_and_not_in_a_log(monkeypatch):

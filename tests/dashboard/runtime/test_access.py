@@ -1,8 +1,10 @@
+import asyncio
 import json
 
 import pytest
 
 from dashboard.commands.main import main
+from dashboard.runtime import gate
 from dashboard.runtime.signin import SignIn, server_access
 from hrm_engine import InputError
 
@@ -26,6 +28,22 @@ def sign_in_file(folder, **changes):
 def test_a_host_beyond_this_machine_needs_sign_in(host):
     with pytest.raises(InputError, match="--sign-in"):
         server_access(host, None)
+
+
+def test_nobody_is_admitted_while_the_record_of_sign_outs_cannot_be_read(tmp_path, locked, monkeypatch):
+    async def app(scope, receive, send):
+        served.append(scope["path"])
+
+    def download(ended):
+        guard = gate.Gate(app, GOOD["url"], lambda claims: True, ended)
+        asyncio.run(guard({"type": "http", "path": "/media/flags.csv", "headers": []}, None, None))
+
+    served = []
+    monkeypatch.setattr(gate, "_get_cookie_value_from_request", lambda *_: b"{}")
+    download(tmp_path)
+    with pytest.raises(PermissionError):
+        download(locked)
+    assert served == ["/media/flags.csv"]
 
 
 def test_the_command_refuses_before_it_starts_a_server(monkeypatch, capsys):
