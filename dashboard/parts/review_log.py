@@ -1,6 +1,7 @@
 """The review log on a rater's page: what was done and when, and whether it helped."""
 
 from datetime import date, timedelta
+from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -21,6 +22,9 @@ ACTIONS = ("Coached", "Retrained", "Backread", "Work rescored", "Taken off the i
 MEASURES = {"leniency": "Leniency", "spread": "Use of the scale's ends", "gap": "Average gap to colleagues"}
 VERDICTS = {"better": "Better", "worse": "Worse", "unclear": "No clear change"}
 LIVE_WINDOW = timedelta(days=7)  # ratings this recent are from a window that is still running
+# A draft is sent with the next click, and kept. `st.form` would lose it whenever the page waits for a fit, and a rerun
+# on leaving a field can swallow the click on Add.
+_DRAFT: dict[str, Any] = {"on_change": "ignore", "persist_state": "session"}
 
 
 def review_log(rater: str) -> None:
@@ -35,7 +39,8 @@ def review_log(rater: str) -> None:
     # Each entry gets a new form, folded up, so that a second click can find no empty one.
     own = notes if session.names_hidden() else notes[notes["author"] == signin.visitor_name()]
     key = f"note_{session.rater_address(rater)}_{max(own['id'], default=0)}"
-    with st.expander("Record what was done", icon=":material/edit_note:", key=f"{key}_open"):
+    begun = bool(st.session_state.get(f"{key}_text"))
+    with st.expander("Record what was done", begun, icon=":material/edit_note:", key=f"{key}_open"):
         _form(project, rater, periods, key)
     for note in notes[::-1].itertuples():
         _entry(project, note)
@@ -63,16 +68,15 @@ def _form(project: Project, rater: str, periods: Periods | None, key: str) -> No
     flags = session.require_review().flags
     own = flags[flags["rater"] == rater]
     topics = [*zip(own["item"], own["effect"], strict=True), ("", "")]
-    with st.form(key, border=False):
-        about, what, when = st.columns(3)
-        about.selectbox("About", topics, format_func=lambda topic: _topic(*topic), key=f"{key}_topic")
-        what.selectbox("What was done", ACTIONS, key=f"{key}_action")
-        with when:
-            _when(periods, f"{key}_done")
-        if not session.names_hidden():
-            st.text_area("Note", max_chars=4000, height=80, key=f"{key}_text")
-        arguments = (project, _real_name(rater), key)
-        st.form_submit_button("Add to the log", type="primary", on_click=_store, args=arguments)
+    about, what, when = st.columns(3)
+    about.selectbox("About", topics, format_func=lambda topic: _topic(*topic), key=f"{key}_topic", **_DRAFT)
+    what.selectbox("What was done", ACTIONS, key=f"{key}_action", **_DRAFT)
+    with when:
+        _when(periods, f"{key}_done")
+    if not session.names_hidden():
+        st.text_area("Note", max_chars=4000, height=80, key=f"{key}_text", **_DRAFT)
+    arguments = (project, _real_name(rater), key)
+    st.button("Add to the log", key=f"{key}_add", type="primary", on_click=_store, args=arguments)
 
 
 def _store(project: Project, rater: str, key: str) -> None:
@@ -93,11 +97,11 @@ def _when(periods: Periods | None, key: str) -> None:
     hint = "Ratings up to then count as before, and later ones as after."
     if periods is not None and periods.unit == "period":
         starts = [repr(float(start)).removesuffix(".0") for start in periods.starts[::-1]]
-        st.selectbox("After period", starts, help=hint, key=key)
+        st.selectbox("After period", starts, help=hint, key=key, **_DRAFT)
         return
     last = date.today() if periods is None else pd.Timestamp(periods.starts[-1]).date()
     usual = date.today() if date.today() - last < LIVE_WINDOW else last
-    st.date_input("When", usual, help=hint, format="YYYY-MM-DD", key=key)
+    st.date_input("When", usual, help=hint, format="YYYY-MM-DD", key=key, **_DRAFT)
 
 
 def _topic(item: str, effect: str) -> str:

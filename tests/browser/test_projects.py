@@ -82,6 +82,32 @@ def test_a_note_is_stored_once_although_an_export_arrives_while_it_is_typed(day)
     assert "Went over the anchors" in page and "The command line added import 2." in page
 
 
+def test_a_half_typed_note_outlasts_a_look_at_another_rater_but_is_not_projected(day):
+    lead, draft = day.lead, "ZedR2 will sit with them"
+    note = lead.main.get_by_label("Note", exact=True)
+    lead.main.get_by_text("Record what was done").click()
+    lead.settle().choose("What was done", "Retrained")
+    note.fill(draft)
+    lead.main.get_by_text("Hide names").scroll_into_view_if_needed()
+    rater = lead.settle().main.get_by_role("combobox", name="Rater").input_value()
+    lead.choose("Rater", "ZedR3")
+    assert note.input_value() == ""
+    lead.choose("Rater", rater)
+    assert note.is_visible() and note.input_value() == draft
+    assert "Retrained" in lead.main.get_by_role("combobox", name="What was done").input_value()
+    assert len(day.project.notes()) == 1
+    lead.received.clear()
+    assert "Zed" not in lead.toggle_names().text() + str(lead.received)
+    lead.toggle_names()
+
+
+def test_a_quick_tap_adds_a_note_and_shows_it(day):
+    lead = day.lead
+    lead.main.get_by_text("Record what was done").click()
+    lead.settle().main.get_by_label("Note", exact=True).fill("Seen again")
+    assert lead.click("Add to the log").main.get_by_test_id("stText").filter(has_text="Seen again").count() == 1
+
+
 def test_back_shows_no_name_once_names_are_hidden(day):
     lead, addresses = day.lead, [day.lead.page.url]
     lead.page.on("framenavigated", lambda frame: addresses.append(frame.url))
