@@ -1,5 +1,6 @@
 import asyncio
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -36,7 +37,9 @@ def test_nobody_is_admitted_while_the_record_of_sign_outs_cannot_be_read(tmp_pat
 
     def download(ended):
         guard = gate.Gate(app, GOOD["url"], lambda claims: True, ended)
-        asyncio.run(guard({"type": "http", "path": "/media/flags.csv", "headers": []}, None, None))
+        request = guard({"type": "http", "path": "/media/flags.csv", "headers": []}, None, None)
+        with ThreadPoolExecutor(1) as thread:  # the browser tests keep a loop running in this one
+            thread.submit(asyncio.run, request).result()
 
     served = []
     monkeypatch.setattr(gate, "_get_cookie_value_from_request", lambda *_: b"{}")
