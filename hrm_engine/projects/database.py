@@ -67,7 +67,7 @@ def transaction(path: Path, *, write: bool = False, create: bool = False) -> Ite
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             if not path.exists():
                 path.touch(mode=0o600)  # SQLite gives its journal the same permissions
-        elif not is_there(path):
+        elif not (is_there(path) and path.is_file()):
             raise InputError(f"There is no project at '{path}'. It may have been deleted.")
         with closing(_connect(path)) as connection:
             connection.execute("BEGIN IMMEDIATE" if write or create else "BEGIN")

@@ -203,3 +203,9 @@ def test_typed_scores_are_revised_in_place(project):
     seen = []
     assert [typing(1, 2), typing(1, 3), typing(1, 3), typing()] == [([1, 2], 6, 2), *[([1, 2], 6, 3)] * 2, ([1], 4, 2)]
     assert seen == [None, ["1", "2"], ["1", "3"], ["1", "3"]] and project.export("Attempt 1") is None
+
+
+def test_a_folder_is_no_project(tmp_path):
+    (path := tmp_path / "essays.raterscope").mkdir()
+    with pytest.raises(InputError, match="There is no project at"):
+        Project(path).ratings()
